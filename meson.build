@@ -44,8 +44,8 @@ includes = include_directories('.', 'src', 'include')
 sources = []
 embedded = []
 suites = []
-foreach folder : ['include', 'src/base', 'src/compile', 'src/gpu', 'src/record', 'src/run', 'src/data',
-                  'src/regdem', 'datasets',
+foreach folder : ['include', 'src/base', 'src/compile', 'src/gpu', 'src/record', 'src/report',
+                  'src/measure', 'src/run', 'src/data', 'src/regdem', 'datasets',
                   'microbench', 'workloads', 'src/cli']
     subdir(folder)
 endforeach

@@ -5,9 +5,9 @@
 #include "microbench/bandwidth.h"
 
 #include "gpu/arena.h"
+#include "measure/timing.h"
 #include "microbench/instructions.h"
 #include "microbench/layout.h"
-#include "run/timing.h"
 
 typedef struct {
     const char *name, *kernel;

@@ -6,11 +6,11 @@
 #include "microbench/hierarchy.h"
 
 #include "gpu/monitor.h"
+#include "measure/statistics.h"
+#include "measure/timing.h"
 #include "microbench/chase.h"
 #include "microbench/instructions.h"
 #include "microbench/layout.h"
-#include "run/statistics.h"
-#include "run/timing.h"
 
 #include <math.h>
 

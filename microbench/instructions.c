@@ -11,10 +11,10 @@
 #include "base/hash.h"
 #include "gpu/arena.h"
 #include "gpu/monitor.h"
+#include "measure/statistics.h"
+#include "measure/timing.h"
 #include "microbench/modules.h"
 #include "microbench/probe.h"
-#include "run/statistics.h"
-#include "run/timing.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -11,7 +11,7 @@ foreach folder : [
     'gpu',
     'regdem',
     'pipeline',
-    'run',
+    'measure',
     'simt',
     'spill',
 ]

@@ -1,3 +1,4 @@
+subdir('common')
 subdir('balance')
 subdir('spill')
 subdir('nested')

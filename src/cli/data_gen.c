@@ -1,6 +1,6 @@
 // gpuchar data gen: saves a generated matrix, so that other programs can be given the same input.
 #include "cli/command.h"
-#include "data/generate.h"
+#include "data/generators/generate.h"
 #include "data/write.h"
 
 #include <errno.h>

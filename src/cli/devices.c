@@ -1,7 +1,7 @@
 // gpuchar devices: the GPUs and the toolkit, as a worker finds them.
 #include "cli/command.h"
 #include "record/record.h"
-#include "run/child.h"
+#include "run/workers/child.h"
 
 static void gpu_table(const cJSON *gpu, Report *report) {
     Table *table = report_table(report, "GPU %lld", (long long)json_integer(gpu, "index"));

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "run/child.h"
-#include "run/worker.h"
+#include "run/workers/child.h"
+#include "run/workers/worker.h"
 
 #include <errno.h>
 #include <signal.h>

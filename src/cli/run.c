@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/dry_run.h"
 #include "cli/present.h"
-#include "run/supervisor.h"
+#include "run/workers/supervisor.h"
 
 #include <signal.h>
 
@@ -103,11 +103,11 @@ typedef struct {
     Options *defaults; // those of each suite of `all`
     size_t count;
     Plan plan;
-    Journal journal;
+    Output output;
 } Run;
 
 static void run_free(Run *run) {
-    journal_free(&run->journal);
+    output_free(&run->output);
     plan_free(&run->plan);
     for (size_t i = 0; run->defaults && i < run->count; i++)
         options_free(&run->defaults[i]);
@@ -157,11 +157,11 @@ static bool print_results(const Run *run, bool one_suite, Error *err) {
     if (format == FORMAT_JSONL) // printed as they came
         return true;
     if (format_is_data(format)) {
-        export_records(run->journal.records, format, stdout);
+        export_records(run->output.records, format, stdout);
         return true;
     }
     SCOPED_REPORT Report *report = report_create();
-    present_records(run->journal.records, one_suite ? VIEW_FULL : VIEW_FINDINGS, report);
+    present_records(run->output.records, one_suite ? VIEW_FULL : VIEW_FINDINGS, report);
     if (!one_suite && run->settings.output)
         report_text(report, "For every figure: gpuchar show %s", run->settings.output);
     else if (!one_suite)
@@ -191,20 +191,20 @@ bool run_suites(const Invocation *call, Error *err) {
     HashText id = plan_id(&run.plan);
     plan_keep_shard(&run.plan, run.settings.shard);
     Ending ending = {0};
-    if (!journal_open(&run.journal, &run.settings, run.choices, run.count, &run.plan, id, err))
+    if (!output_open(&run.output, &run.settings, run.choices, run.count, &run.plan, id, err))
         return false;
     bool ok =
-        supervise(&run.plan, &run.journal, suite && suite->host_only, &ending, err) && journal_close(&run.journal, err);
+        supervise(&run.plan, &run.output, suite && suite->host_only, &ending, err) && output_close(&run.output, err);
     // What was measured before an error is still worth having.
     if (ok)
         ok = print_results(&run, suite, err);
-    else if (run.journal.begun && !run.settings.output)
+    else if (run.output.begun && !run.settings.output)
         print_results(&run, suite, &(Error){0});
     if (ending.signal)
         stop_by(ending.signal, &run.settings);
-    if (ok && records_section_count(run.journal.records) == 0)
+    if (ok && records_section_count(run.output.records) == 0)
         notice("%s", run.plan.count ? "no case matched --filter" : "this shard has no cases");
-    return ok && ((run.journal.failed_count == 0 && !ending.lost_errors && !ending.signal) || FAIL(err, "%s", ""));
+    return ok && ((run.output.failed_count == 0 && !ending.lost_errors && !ending.signal) || FAIL(err, "%s", ""));
 }
 
 const Command all_command = {

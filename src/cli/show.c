@@ -1,7 +1,7 @@
 // gpuchar show: saved records in any format, or their summary.
 #include "cli/command.h"
 #include "cli/present.h"
-#include "record/coverage.h"
+#include "report/coverage.h"
 
 static bool show(const Invocation *call, Error *err) {
     const Options *options = &call->options;

@@ -1,7 +1,7 @@
 #include "data/dataset.h"
 
 #include "data/cache.h"
-#include "data/generate.h"
+#include "data/generators/generate.h"
 #include "data/read.h"
 
 #include <inttypes.h>

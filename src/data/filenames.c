@@ -1,6 +1,6 @@
 #include "data/filenames.h"
 
-#include "data/fields.h"
+#include "data/formats/fields.h"
 
 static const char *const suffixes[] = {
     [SUFFIX_OTHER] = "",

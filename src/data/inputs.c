@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "compile/embedded.h"
 #include "data/filenames.h"
-#include "data/generate.h"
+#include "data/generators/generate.h"
 #include "data/read.h"
 
 #include <dirent.h>

@@ -1,6 +1,10 @@
-sources += files('assemble.c', 'cache.c', 'cache_folder.c', 'capacity.c', 'csr.c', 'dataset.c', 'dimacs.c',
-                 'edge_layout.c', 'edge_list.c', 'fields.c', 'filenames.c', 'generate.c', 'generators.c', 'info.c',
-                 'inputs.c', 'jobs.c', 'matrix_market.c', 'metis.c', 'read.c', 'scanner.c', 'stream.c', 'write.c')
+sources += files(
+    'assemble.c', 'cache.c', 'cache_folder.c', 'capacity.c', 'csr.c', 'dataset.c', 'filenames.c', 'info.c', 'inputs.c',
+    'jobs.c', 'read.c', 'stream.c', 'write.c',
+    'formats/dimacs.c', 'formats/edge_layout.c', 'formats/edge_list.c', 'formats/fields.c', 'formats/matrix_market.c',
+    'formats/metis.c', 'formats/scanner.c',
+    'generators/generate.c', 'generators/kinds.c',
+)
 suites += 'data'
 
 zlib = dependency('zlib', include_type: 'system')

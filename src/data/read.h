@@ -1,7 +1,7 @@
 // Reads a matrix or graph in whichever format it is. The contents decide where they can, and otherwise the name.
 #pragma once
 
-#include "data/formats.h"
+#include "data/formats/formats.h"
 
 // `format` is the format's name in records. Errors name the file.
 bool read_file(const char *path, Csr *csr, const char **format, Error *err);

@@ -1,7 +1,7 @@
 // A Report from the inside, for its renderers. Every string is valid UTF-8, and only a listing has control characters.
 #pragma once
 
-#include "record/report.h"
+#include "report/report.h"
 
 struct Table {
     Strings headers;

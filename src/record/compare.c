@@ -1,8 +1,8 @@
 #include "record/compare.h"
 
-#include "record/league.h"
+#include "measure/statistics.h"
 #include "record/record.h"
-#include "run/statistics.h"
+#include "report/speedup.h"
 
 enum { NONE = -1 };
 

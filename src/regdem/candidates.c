@@ -1,5 +1,5 @@
 // Which registers may be demoted, and which cost ptxas no register at all.
-#include "regdem/liveness.h"
+#include "regdem/ptx/liveness.h"
 
 static const char floating[] = ".f32 .f64 .f16 .f16x2 .bf16 .bf16x2 .f32x2";
 

@@ -1,3 +1,6 @@
-sources += files('candidates.c', 'choose.c', 'cleanup.c', 'demote.c', 'graph.c', 'kernel.c', 'latencies.c',
-                 'liveness.c', 'module.c', 'operands.c', 'placement.c', 'predict.c', 'rewrite.c', 'signature.c',
-                 'slots.c', 'timeline.c', 'tokens.c')
+sources += files(
+    'candidates.c', 'choose.c', 'cleanup.c', 'demote.c', 'placement.c', 'rewrite.c', 'slots.c',
+    'predictor/latencies.c', 'predictor/predict.c', 'predictor/timeline.c',
+    'ptx/graph.c', 'ptx/kernel.c', 'ptx/liveness.c', 'ptx/module.c', 'ptx/operands.c', 'ptx/signature.c',
+    'ptx/tokens.c',
+)

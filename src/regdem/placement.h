@@ -6,7 +6,7 @@
 #pragma once
 
 #include "regdem/demote.h"
-#include "regdem/liveness.h"
+#include "regdem/ptx/liveness.h"
 
 // What happens to a register at one point. The first four happen in this order.
 enum {

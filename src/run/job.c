@@ -2,9 +2,9 @@
 
 #include "base/host.h"
 #include "record/record.h"
-#include "run/ledger.h"
+#include "run/completed.h"
 #include "run/outcome.h"
-#include "run/worker.h"
+#include "run/workers/worker.h"
 
 typedef struct {
     Case c; // first, so that a Case is its CaseState

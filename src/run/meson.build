@@ -1,4 +1,5 @@
-sources += files('statistics.c', 'timer.c', 'timing.c')
-embedded += files('timer.cu', 'timer_shared.h')
-sources += files('channel.c', 'child.c', 'job.c', 'journal.c', 'lane.c', 'ledger.c', 'options.c', 'outcome.c', 'plan.c',
-                 'progress.c', 'queue.c', 'resume.c', 'supervisor.c', 'worker.c')
+sources += files(
+    'completed.c', 'job.c', 'options.c', 'outcome.c', 'output.c', 'plan.c', 'resume.c',
+    'workers/channel.c', 'workers/child.c', 'workers/progress.c', 'workers/queue.c', 'workers/slot.c',
+    'workers/supervisor.c', 'workers/worker.c',
+)

@@ -1,6 +1,6 @@
 #include "run/outcome.h"
 
-#include "run/statistics.h"
+#include "measure/statistics.h"
 
 #include <math.h>
 

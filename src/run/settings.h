@@ -1,7 +1,7 @@
 // The common flags of a run.
 #pragma once
 
-#include "record/export.h"
+#include "report/export.h"
 
 typedef struct {
     const char *output, *device, *arch, *cache_dir; // NULL where not given

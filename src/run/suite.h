@@ -6,7 +6,7 @@
 #pragma once
 
 #include "record/records.h"
-#include "record/report.h"
+#include "report/report.h"
 #include "run/job.h"
 
 typedef struct Plan Plan;

@@ -1,6 +1,6 @@
 // Assembly, transposing and symmetrizing, against a plain sort and plain look-ups.
 #include "base/random.h"
-#include "data/generate.h"
+#include "data/generators/generate.h"
 #include "tests/data/support.h"
 #include "tests/unit.h"
 

@@ -1,5 +1,5 @@
 #include "base/host.h"
-#include "data/generate.h"
+#include "data/generators/generate.h"
 #include "data/inputs.h"
 #include "tests/data/support.h"
 #include "tests/unit.h"

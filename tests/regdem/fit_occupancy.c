@@ -5,7 +5,7 @@
 // usage: fit_occupancy tests/regdem/occupancy.cu
 #include "base/host.h"
 #include "gpu/arena.h"
-#include "regdem/timeline.h"
+#include "regdem/predictor/timeline.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // The libFuzzer target for the PTX reader and the pass. Any text is refused with a reason, or gives text that reads
 // again and prints the same.
 #include "regdem/placement.h"
-#include "regdem/signature.h"
+#include "regdem/ptx/signature.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
 

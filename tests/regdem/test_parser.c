@@ -1,7 +1,7 @@
 // Reading PTX: what is understood, what is refused, signatures, and seeded properties.
 #include "base/file.h"
 #include "base/random.h"
-#include "regdem/signature.h"
+#include "regdem/ptx/signature.h"
 #include "tests/regdem/programs.h"
 #include "tests/regdem/support.h"
 

@@ -1,6 +1,6 @@
 // The predictor's model on SASS made up here, its ranking, and the reading of latency files.
 #include "base/process.h"
-#include "regdem/timeline.h"
+#include "regdem/predictor/timeline.h"
 #include "tests/unit.h"
 
 enum { NONE = 7 };

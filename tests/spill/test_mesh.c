@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "tests/unit.h"
-#include "workloads/spill/mesh.h"
+#include "workloads/common/mesh.h"
 
 static int face_towards(const Mesh *mesh, int cell, int neighbour) {
     for (int face = 0; face < CELL_FACES; face++)

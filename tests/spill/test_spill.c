@@ -3,7 +3,7 @@
 #include "workloads/spill/kernels.h"
 #include "workloads/spill/kernels/md5.h"
 #include "workloads/spill/kernels/neighbours.h"
-#include "workloads/spill/launch_file.h"
+#include "workloads/spill/launch/file.h"
 
 #include <math.h>
 
@@ -81,17 +81,17 @@ static void steps_are_the_highest_caps_that_admit_a_block(UNUSED_STATE) {
 
 static void references_refuse_unwritten_and_wrong_output(UNUSED_STATE) {
     for (const SpillKernel *const *kernel = spill_kernels; *kernel; kernel++) {
-        SCOPED(subject_free) Subject subject = spill_kernel_subject(*kernel);
+        SCOPED(invocation_free) Invocation invocation = spill_kernel_invocation(*kernel);
         SCOPED_JSON cJSON *metrics = cJSON_CreateObject();
         Error err;
-        (*kernel)->generate(&subject, true, 1);
-        Buffer *output = &subject.buffers[subject.buffer_count - 1];
+        (*kernel)->generate(&invocation, true, 1);
+        Buffer *output = &invocation.buffers[invocation.buffer_count - 1];
         output->result = xcalloc(output->bytes, 1);
-        assert_false(spill_kernel_check(*kernel, &subject, 1, metrics, &err));
+        assert_false(spill_kernel_check(*kernel, &invocation, 1, metrics, &err));
         assert_int_equal(err.kind, ERROR_WRONG);
         assert_contains(err.message, "item ");
         memset((char *)output->result + output->bytes - 8, POISON_BYTE, 8);
-        assert_false(spill_kernel_check(*kernel, &subject, 1, metrics, &err));
+        assert_false(spill_kernel_check(*kernel, &invocation, 1, metrics, &err));
         assert_contains(err.message, "did not write");
     }
 }
@@ -115,15 +115,15 @@ static void structs_are_laid_out_as_c_does(UNUSED_STATE) {
         " \"value\": true}]}, {\"type\": \"f32\", \"values\": [1, 2, \"-inf\"]}, {\"buffer\": \"i32\", \"count\": 2,"
         " \"value\": 9}, {\"align\": 16, \"fields\": [{\"type\": \"u64\", \"value\": \"18446744073709551615\"}]}]}]}";
     SCOPED(scratch_close) Scratch file = {0};
-    SCOPED(subject_free) Subject subject = {0};
+    SCOPED(invocation_free) Invocation invocation = {0};
     Error err;
     assert_succeeds(scratch_open(&file, text, strlen(text), &err), err);
-    assert_succeeds(launch_read(file.path, READ_DATA, 1, &subject, &err), err);
+    assert_succeeds(launch_read(file.path, READ_DATA, 1, &invocation, &err), err);
     static const Expected expected = {-3, {0xBEEF, 0.1, 1}, {1, 2, -INFINITY}, NULL, UINT64_MAX};
-    assert_int_equal(subject.arguments[0].bytes.length, sizeof expected);
-    assert_memory_equal(subject.arguments[0].bytes.data, &expected, sizeof expected);
-    assert_int_equal(subject.arguments[0].pointers[0].offset, offsetof(Expected, pointer));
-    assert_memory_equal(subject.buffers[0].initial, ((int[]){9, 9}), 2 * sizeof(int));
+    assert_int_equal(invocation.arguments[0].bytes.length, sizeof expected);
+    assert_memory_equal(invocation.arguments[0].bytes.data, &expected, sizeof expected);
+    assert_int_equal(invocation.arguments[0].pointers[0].offset, offsetof(Expected, pointer));
+    assert_memory_equal(invocation.buffers[0].initial, ((int[]){9, 9}), 2 * sizeof(int));
 }
 
 int main(void) {

@@ -1,8 +1,9 @@
 suites += 'sweep'
 sources += files(
-    'contest.c', 'cusparse.c', 'engine.c', 'findings.c', 'graph.c', 'lanes.c', 'problem.c', 'schedules.c',
-    'standings.c', 'summary.c', 'sweep.c',
+    'contenders.c', 'engine.c', 'lanes.c', 'problem.c', 'schedules.c', 'sweep.c',
+    'baselines/cusparse.c',
     'layouts/column_sorted.c', 'layouts/narrow.c',
+    'report/findings.c', 'report/groups.c', 'report/summary.c',
     'work/pagerank.c', 'work/products.c', 'work/traversals.c',
 )
 embedded += files(

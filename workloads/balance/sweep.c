@@ -7,9 +7,9 @@
 // After Osama, Porumbescu and Owens, "A Programming Model for GPU Load Balancing", arXiv 2301.04792.
 #include "data/filenames.h"
 #include "data/jobs.h"
-#include "workloads/balance/contest.h"
+#include "workloads/balance/contenders.h"
 #include "workloads/balance/engine.h"
-#include "workloads/balance/summary.h"
+#include "workloads/balance/report/summary.h"
 
 static void list_workloads(Strings *names) {
     for (const Workload *const *workload = workloads; *workload; workload++)

@@ -1,6 +1,6 @@
 #include "workloads/nested/counts.h"
 
-#include "run/statistics.h"
+#include "measure/statistics.h"
 
 typedef struct {
     Counts shards[COUNT_SHARDS];

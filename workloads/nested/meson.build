@@ -1,6 +1,6 @@
 suites += 'nested'
 sources += files(
-    'contest.c', 'counts.c', 'modes.c', 'nested.c', 'scenario.c', 'summary.c', 'table.c', 'table_check.c', 'tune.c',
+    'contenders.c', 'counts.c', 'modes.c', 'nested.c', 'scenario.c', 'summary.c', 'table.c', 'table_check.c', 'tune.c',
     'apps/amr.c', 'apps/bht.c', 'apps/graphs.c', 'apps/join.c', 'apps/launch_cost.c', 'apps/pre.c', 'apps/regx.c',
 )
 embedded += files(

@@ -1,7 +1,7 @@
 // The modes, and a runner: one of them, set up for one scenario.
 #pragma once
 
-#include "run/timing.h"
+#include "measure/timing.h"
 #include "workloads/nested/scenario.h"
 
 typedef enum {

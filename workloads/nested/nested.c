@@ -7,7 +7,7 @@
 //
 // After Wang, Rubin, Sidelnik and Yalamanchili, "Dynamic Thread Block Launch", ISCA 2015.
 #include "data/jobs.h"
-#include "workloads/nested/contest.h"
+#include "workloads/nested/contenders.h"
 #include "workloads/nested/modes.h"
 #include "workloads/nested/summary.h"
 #include "workloads/nested/table.h"

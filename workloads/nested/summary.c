@@ -1,7 +1,7 @@
 #include "workloads/nested/summary.h"
 
-#include "record/league.h"
 #include "record/record.h"
+#include "report/speedup.h"
 #include "workloads/nested/modes.h"
 #include "workloads/nested/table_check.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/records.h"
-#include "record/report.h"
+#include "report/report.h"
 
 void nested_tabulate(Records *records, Report *report);
 void nested_summarise(Records *records, Report *report);

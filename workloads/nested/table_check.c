@@ -7,7 +7,7 @@
 
 #include "base/host.h"
 #include "base/random.h"
-#include "run/timing.h"
+#include "measure/timing.h"
 #include "workloads/nested/forest.h"
 #include "workloads/nested/table.h"
 

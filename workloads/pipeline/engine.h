@@ -1,7 +1,7 @@
 // One pipeline on one GPU, with its input and queues, and the executions that take it through one mapping each.
 #pragma once
 
-#include "run/timing.h"
+#include "measure/timing.h"
 #include "workloads/pipeline/mapping.h"
 
 typedef struct Execution Execution;

@@ -1,8 +1,10 @@
 suites += 'pipeline'
 sources += files(
-    'ahead.c', 'app.c', 'climb.c', 'config.c', 'contest.c', 'dynamic.c', 'engine.c', 'execution.c', 'kbk.c',
-    'mapping.c', 'persistent.c', 'program.c', 'suite.c', 'summary.c', 'trace.c', 'tuner.c',
+    'app.c', 'config.c', 'contenders.c', 'engine.c', 'execution.c', 'mapping.c', 'precompile.c', 'program.c', 'suite.c',
+    'summary.c', 'trace.c',
     'apps/cfd.c', 'apps/imaging.c', 'apps/ldpc.c', 'apps/raster.c', 'apps/render.c', 'apps/reyes.c',
+    'models/dynamic.c', 'models/kbk.c', 'models/persistent.c',
+    'tuner/local_search.c', 'tuner/tuner.c',
 )
 embedded += files(
     'device/batch.cuh', 'device/dynamic.cu', 'device/layout.h', 'device/models.cu', 'device/persistent.cuh',

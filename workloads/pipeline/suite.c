@@ -10,7 +10,7 @@
 
 #include "data/filenames.h"
 #include "workloads/pipeline/config.h"
-#include "workloads/pipeline/contest.h"
+#include "workloads/pipeline/contenders.h"
 #include "workloads/pipeline/summary.h"
 
 #include <libgen.h>

@@ -1,7 +1,7 @@
 // Models are compared within one pipeline at one size. Geomeans count every pipeline, losses included.
 #include "workloads/pipeline/summary.h"
 
-#include "record/league.h"
+#include "report/speedup.h"
 #include "workloads/pipeline/config.h"
 
 #include <math.h>

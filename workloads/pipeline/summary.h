@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/records.h"
-#include "record/report.h"
+#include "report/report.h"
 
 void pipeline_tabulate(Records *records, Report *report);
 void pipeline_summarise(Records *records, Report *report);

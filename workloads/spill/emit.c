@@ -18,7 +18,7 @@ static bool write_part(const char *stem, const char *extension, const void *byte
 }
 
 static cJSON *manifest_of(const Variants *variants, const Variant *variant, const cJSON *metrics) {
-    const Dim *block = &variants->subject->block;
+    const Dim *block = &variants->invocation->block;
     cJSON *manifest = json_set_integer(cJSON_CreateObject(), "schema", EMIT_SCHEMA);
     json_set_text(manifest, "entry", variants->kernel);
     json_set_text(manifest, "arch", variants->target->arch);
@@ -32,7 +32,7 @@ static cJSON *manifest_of(const Variants *variants, const Variant *variant, cons
 }
 
 bool emit_variant(const char *folder, const Variants *variants, const Variant *variant, cJSON *metrics, Error *err) {
-    SCOPED_FREE char *stem = stem_in(folder, variants->subject->name);
+    SCOPED_FREE char *stem = stem_in(folder, variants->invocation->name);
     SCOPED_JSON cJSON *manifest = manifest_of(variants, variant, metrics);
     SCOPED_FREE char *json = cJSON_Print(manifest), *text = xformat("%s\n", json);
     const Binary *binary = &variant->binary;

@@ -18,16 +18,16 @@ const SpillKernel *spill_kernel_named(const char *name) {
     return *kernel;
 }
 
-Subject spill_kernel_subject(const SpillKernel *kernel) {
-    return (Subject){.name = xstrdup(kernel->name),
-                     .file = xformat("workloads/spill/kernels/%s.cu", kernel->name),
-                     .entry = xstrdup(kernel->name),
-                     .grid = {1, 1, 1},
-                     .block = {kernel->block.x, MAX(kernel->block.y, 1), 1}};
+Invocation spill_kernel_invocation(const SpillKernel *kernel) {
+    return (Invocation){.name = xstrdup(kernel->name),
+                        .file = xformat("workloads/spill/kernels/%s.cu", kernel->name),
+                        .entry = xstrdup(kernel->name),
+                        .grid = {1, 1, 1},
+                        .block = {kernel->block.x, MAX(kernel->block.y, 1), 1}};
 }
 
-int argument_int(const Subject *subject, size_t index) {
-    return (int)element_load(TYPE_I32, subject->arguments[index].bytes.data, 0);
+int argument_int(const Invocation *invocation, size_t index) {
+    return (int)element_load(TYPE_I32, invocation->arguments[index].bytes.data, 0);
 }
 
 bool expect_near(const char *what, double found, double expected, double tolerance, Error *err) {
@@ -47,7 +47,7 @@ static bool all_written(const Buffer *buffer, Error *err) {
 
 typedef struct {
     const SpillKernel *kernel;
-    const Subject *subject;
+    const Invocation *invocation;
     size_t items, checked;
     uint64_t seed;
     atomic_bool wrong;
@@ -66,7 +66,7 @@ static void check_range(int64_t begin, int64_t end, void *state) {
     Error err;
     for (int64_t i = begin; i < end && !checking->wrong; i++) {
         size_t item = sampled_item(checking, (size_t)i);
-        if (!checking->kernel->item_is_right(checking->subject, item, &err) &&
+        if (!checking->kernel->item_is_right(checking->invocation, item, &err) &&
             !atomic_exchange(&checking->wrong, true)) {
             error_context(&err, "item %zu", item);
             *checking->err = err;
@@ -74,13 +74,14 @@ static void check_range(int64_t begin, int64_t end, void *state) {
     }
 }
 
-bool spill_kernel_check(const SpillKernel *kernel, const Subject *subject, uint64_t seed, cJSON *metrics, Error *err) {
-    for (size_t i = 0; i < subject->buffer_count; i++)
-        if (!subject->buffers[i].initial && !all_written(&subject->buffers[i], err))
+bool spill_kernel_check(const SpillKernel *kernel, const Invocation *invocation, uint64_t seed, cJSON *metrics,
+                        Error *err) {
+    for (size_t i = 0; i < invocation->buffer_count; i++)
+        if (!invocation->buffers[i].initial && !all_written(&invocation->buffers[i], err))
             return false;
-    size_t items = subject->buffers[subject->buffer_count - 1].bytes / kernel->item_bytes;
+    size_t items = invocation->buffers[invocation->buffer_count - 1].bytes / kernel->item_bytes;
     size_t checked = kernel->sample_items ? MIN(items, kernel->sample_items) : items;
-    Checking checking = {kernel, subject, items, checked, seed, false, err};
+    Checking checking = {kernel, invocation, items, checked, seed, false, err};
     parallel_ranges((int64_t)checked, ceil_div((int64_t)checked, 256), check_range, &checking);
     json_set_integer(metrics, "items", (int64_t)items);
     json_set_integer(metrics, "items_checked", (int64_t)checked);

@@ -2,7 +2,7 @@
 // row of spill_kernels. They are the nine of the RegDem paper, written afresh.
 #pragma once
 
-#include "workloads/spill/subject.h"
+#include "workloads/spill/launch/invocation.h"
 
 typedef struct {
     const char *name, *summary;
@@ -10,10 +10,10 @@ typedef struct {
     double device_bytes; // roughly, at full size
 
     // Sets the grid and adds the arguments. A small input is for checking, and does not fill a GPU.
-    void (*generate)(Subject *subject, bool small, uint64_t seed);
+    void (*generate)(Invocation *invocation, bool small, uint64_t seed);
 
     // The CPU reference: whether one item of the default build's output is right. Called from many threads.
-    bool (*item_is_right)(const Subject *subject, size_t item, Error *err);
+    bool (*item_is_right)(const Invocation *invocation, size_t item, Error *err);
     size_t item_bytes;   // of the last buffer, which is an output
     size_t sample_items; // 0 checks them all
 } SpillKernel;
@@ -22,14 +22,15 @@ extern const SpillKernel *const spill_kernels[]; // ends with NULL
 
 const SpillKernel *spill_kernel_named(const char *name); // NULL where there is none
 
-// All of the subject but its grid and its data, which is enough to compile it.
-Subject spill_kernel_subject(const SpillKernel *kernel);
+// All of the invocation but its grid and its data, which is enough to compile it.
+Invocation spill_kernel_invocation(const SpillKernel *kernel);
 
 // Checks that every output was written, and all items or a seeded sample against the reference. Adds the metrics
 // `items` and `items_checked`.
-bool spill_kernel_check(const SpillKernel *kernel, const Subject *subject, uint64_t seed, cJSON *metrics, Error *err);
+bool spill_kernel_check(const SpillKernel *kernel, const Invocation *invocation, uint64_t seed, cJSON *metrics,
+                        Error *err);
 
 // For the references. An argument's value:
-int argument_int(const Subject *subject, size_t index);
+int argument_int(const Invocation *invocation, size_t index);
 // ERROR_WRONG unless `found` is within `tolerance` of `expected`, which NaN never is.
 bool expect_near(const char *what, double found, double expected, double tolerance, Error *err);

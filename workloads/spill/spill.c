@@ -9,10 +9,10 @@
 // arXiv 1907.02894.
 #include "data/filenames.h"
 #include "run/suite.h"
-#include "workloads/spill/launch_file.h"
-#include "workloads/spill/skeleton.h"
-#include "workloads/spill/study.h"
-#include "workloads/spill/tables.h"
+#include "workloads/spill/contenders.h"
+#include "workloads/spill/launch/file.h"
+#include "workloads/spill/launch/skeleton.h"
+#include "workloads/spill/report/tables.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -103,18 +103,18 @@ static bool plan_launch(Plan *jobs, const char *path, Strings *planned, Error *e
     if (is_source(path))
         return FAIL_AS(err, ERROR_USAGE, "%s is a source, not a launch file; write one with: gpuchar spill --init %s",
                        path, path);
-    SCOPED(subject_free) Subject subject = {0};
-    if (!launch_read(path, READ_SHAPES, 0, &subject, err))
+    SCOPED(invocation_free) Invocation invocation = {0};
+    if (!launch_read(path, READ_SHAPES, 0, &invocation, err))
         return false;
-    SCOPED_FREE char *input = stem_of(path), *identity = xformat("%s/%s", input, subject.name);
+    SCOPED_FREE char *input = stem_of(path), *identity = xformat("%s/%s", input, invocation.name);
     if (strings_contain(planned, identity))
-        return FAIL_AS(err, ERROR_USAGE, "two launch files of %s are named %s; rename one", subject.name, input);
+        return FAIL_AS(err, ERROR_USAGE, "two launch files of %s are named %s; rename one", invocation.name, input);
     strings_add(planned, "%s", identity);
     double bytes = 0;
-    for (size_t i = 0; i < subject.buffer_count; i++)
-        bytes += (double)subject.buffers[i].bytes;
-    plan_memory(plan_study(jobs, input, subject.name, json_set_text(cJSON_CreateObject(), "launch", path)), 2 * bytes,
-                3 * bytes);
+    for (size_t i = 0; i < invocation.buffer_count; i++)
+        bytes += (double)invocation.buffers[i].bytes;
+    plan_memory(plan_study(jobs, input, invocation.name, json_set_text(cJSON_CreateObject(), "launch", path)),
+                2 * bytes, 3 * bytes);
     return true;
 }
 
@@ -151,15 +151,15 @@ static bool plan(Plan *jobs, const Options *options, Error *err) {
 
 static bool run_init(Job *job, Error *err) {
     const char *source = json_text(job->spec, "source"), *entry = json_text(job->options->axes, "entry");
-    SCOPED(subject_free) Subject subject = {0};
-    subject.file = xformat("%s%s", *source == '/' ? "" : "./", source);
-    subject.entry = *entry ? xstrdup(entry) : NULL;
+    SCOPED(invocation_free) Invocation invocation = {0};
+    invocation.file = xformat("%s%s", *source == '/' ? "" : "./", source);
+    invocation.entry = *entry ? xstrdup(entry) : NULL;
     const cJSON *item;
     cJSON_ArrayForEach (item, option_list(job->options, "define"))
-        strings_add(&subject.defines, "%s", item->valuestring);
+        strings_add(&invocation.defines, "%s", item->valuestring);
     cJSON_ArrayForEach (item, option_list(job->options, "include"))
-        strings_add(&subject.includes, "%s", item->valuestring);
-    if (!skeleton_write(&subject, job->target, json_text(job->spec, "skeleton"), job->cases[0]->metrics, err))
+        strings_add(&invocation.includes, "%s", item->valuestring);
+    if (!skeleton_write(&invocation, job->target, json_text(job->spec, "skeleton"), job->cases[0]->metrics, err))
         return false;
     case_static(job->cases[0]);
     return true;
@@ -169,13 +169,13 @@ static bool run(Job *job, Error *err) {
     if (json_get(job->spec, "skeleton"))
         return run_init(job, err);
     const SpillKernel *kernel = spill_kernel_named(json_text(job->spec, "kernel"));
-    SCOPED(subject_free) Subject subject = kernel ? spill_kernel_subject(kernel) : (Subject){0};
+    SCOPED(invocation_free) Invocation invocation = kernel ? spill_kernel_invocation(kernel) : (Invocation){0};
     uint64_t seed = job->options->seed;
     if (kernel && job->gpu)
-        kernel->generate(&subject, equal(json_text(job->options->axes, "size"), "small"), seed);
+        kernel->generate(&invocation, equal(json_text(job->options->axes, "size"), "small"), seed);
     return (kernel ||
-            launch_read(json_text(job->spec, "launch"), job->gpu ? READ_DATA : READ_SHAPES, seed, &subject, err)) &&
-           study_subject(job, &subject, kernel, err);
+            launch_read(json_text(job->spec, "launch"), job->gpu ? READ_DATA : READ_SHAPES, seed, &invocation, err)) &&
+           measure_invocation(job, &invocation, kernel, err);
 }
 
 const Suite spill_suite = {

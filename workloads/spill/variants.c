@@ -8,18 +8,18 @@
 
 const char *const variant_kind_names[VARIANT_KINDS] = {"default", "local", "pragma", "demote"};
 
-static bool is_ptx(const Subject *subject) {
-    return ends_with(subject->file, ".ptx");
+static bool is_ptx(const Invocation *invocation) {
+    return ends_with(invocation->file, ".ptx");
 }
 
-static Source source_of(const Subject *subject) {
+static Source source_of(const Invocation *invocation) {
     // NVRTC finds a C++ name for us, and instantiates it if it is a template's.
-    bool looked_up = subject->entry && !embedded_text(subject->file) && !starts_with(subject->entry, "_Z");
-    Source source = {.files = {subject->file}, .instance = looked_up ? subject->entry : NULL};
-    for (size_t i = 0; i < subject->defines.count; i++)
-        source.defines[i] = subject->defines.items[i];
-    for (size_t i = 0; i < subject->includes.count; i++)
-        source.includes[i] = subject->includes.items[i];
+    bool looked_up = invocation->entry && !embedded_text(invocation->file) && !starts_with(invocation->entry, "_Z");
+    Source source = {.files = {invocation->file}, .instance = looked_up ? invocation->entry : NULL};
+    for (size_t i = 0; i < invocation->defines.count; i++)
+        source.defines[i] = invocation->defines.items[i];
+    for (size_t i = 0; i < invocation->includes.count; i++)
+        source.includes[i] = invocation->includes.items[i];
     return source;
 }
 
@@ -37,32 +37,32 @@ static bool assemble_users_ptx(const Target *target, const RegisterCap *cap, Bin
 }
 
 // Leaves room for the advice, which follows a log that may be of any length.
-static bool suggest_nvcc(const Subject *subject, const Target *target, Error *err) {
+static bool suggest_nvcc(const Invocation *invocation, const Target *target, Error *err) {
     enum { LOG_BYTES = 1200 };
     SCOPED_FREE char *log = xformat("%.*s", LOG_BYTES, err->message);
-    if (subject->entry && strstr(log, "__nv_name_map"))
+    if (invocation->entry && strstr(log, "__nv_name_map"))
         return FAIL(err,
                     "entry: %s is not a __global__ function of %s. Give a template its arguments, as in "
                     "scan<float, 4>. NVRTC says:\n%s",
-                    subject->entry, subject->file, log);
+                    invocation->entry, invocation->file, log);
     return FAIL(err,
                 "NVRTC cannot compile %s, and takes no host code or host header. If nvcc can, run "
                 "`nvcc -ptx -arch=%s` on it and name the .ptx file as the source. NVRTC says:\n%s",
-                subject->file, target->arch, log);
+                invocation->file, target->arch, log);
 }
 
-bool subject_build(const Subject *subject, const Target *target, Binary *binary, Error *err) {
-    if (is_ptx(subject)) {
+bool invocation_build(const Invocation *invocation, const Target *target, Binary *binary, Error *err) {
+    if (is_ptx(invocation)) {
         SCOPED(text_free) Text text = {0};
-        if (!file_read_text(subject->file, &text, err))
+        if (!file_read_text(invocation->file, &text, err))
             return false;
         binary->ptx = xstrdup(text_string(&text));
-        return assemble_users_ptx(target, &(RegisterCap){0}, binary, err) || FAIL_IN(err, "%s", subject->file);
+        return assemble_users_ptx(target, &(RegisterCap){0}, binary, err) || FAIL_IN(err, "%s", invocation->file);
     }
-    if (build_unit(target, &(Unit){.source = source_of(subject)}, binary, err))
+    if (build_unit(target, &(Unit){.source = source_of(invocation)}, binary, err))
         return true;
-    return !binary->ptx && err->kind == ERROR_FAILED && !embedded_text(subject->file) &&
-           suggest_nvcc(subject, target, err);
+    return !binary->ptx && err->kind == ERROR_FAILED && !embedded_text(invocation->file) &&
+           suggest_nvcc(invocation, target, err);
 }
 
 char *unmangled_name(const char *mangled) {
@@ -81,8 +81,8 @@ char *unmangled_name(const char *mangled) {
     return name.data ? text_take(&name) : xstrdup(mangled);
 }
 
-char *subject_kernel(const Subject *subject, const Binary *binary, Error *err) {
-    const char *wanted = binary->instance ? binary->instance : subject->entry, *match = NULL;
+char *invocation_kernel(const Invocation *invocation, const Binary *binary, Error *err) {
+    const char *wanted = binary->instance ? binary->instance : invocation->entry, *match = NULL;
     if (wanted && binary_kernel(binary, wanted))
         return xstrdup(wanted);
     SCOPED(strings_free) Strings names = {0};
@@ -99,12 +99,12 @@ char *subject_kernel(const Subject *subject, const Binary *binary, Error *err) {
         return xstrdup(match);
     SCOPED_FREE char *list = strings_join(&names, ", ");
     if (names.count)
-        error_set(err, ERROR_FAILED, "entry: name one of the kernels of %s: %s", subject->file, list);
+        error_set(err, ERROR_FAILED, "entry: name one of the kernels of %s: %s", invocation->file, list);
     else
         error_set(err, ERROR_FAILED,
                   "entry: %s has no kernel; if it is a template, name an instance such as "
                   "scan<float, 4>",
-                  subject->file);
+                  invocation->file);
     return NULL;
 }
 
@@ -124,22 +124,22 @@ const Resources *variant_resources(const Variants *variants, const Variant *vari
 
 static size_t default_steps(const Variants *variants, int steps[MAX_REGISTERS]) {
     const Resources *resources = variant_resources(variants, &variants->items[0]);
-    return occupancy_steps(variants->target, subject_block_threads(variants->subject), resources->registers,
-                           resources->shared_bytes + variants->subject->dynamic_shared_bytes, steps);
+    return occupancy_steps(variants->target, invocation_block_threads(variants->invocation), resources->registers,
+                           resources->shared_bytes + variants->invocation->dynamic_shared_bytes, steps);
 }
 
-bool variants_begin(Variants *variants, const Subject *subject, const Target *target, Error *err) {
-    *variants = (Variants){.subject = subject, .target = target};
+bool variants_begin(Variants *variants, const Invocation *invocation, const Target *target, Error *err) {
+    *variants = (Variants){.invocation = invocation, .target = target};
     Variant *first = PUSH(variants->items, variants->count);
-    *first = (Variant){.kind = VARIANT_DEFAULT, .dynamic_shared_bytes = subject->dynamic_shared_bytes};
-    first->built = subject_build(subject, target, &first->binary, err) &&
-                   (variants->kernel = subject_kernel(subject, &first->binary, err));
+    *first = (Variant){.kind = VARIANT_DEFAULT, .dynamic_shared_bytes = invocation->dynamic_shared_bytes};
+    first->built = invocation_build(invocation, target, &first->binary, err) &&
+                   (variants->kernel = invocation_kernel(invocation, &first->binary, err));
     return first->built;
 }
 
 static void add_variants_at(Variants *variants, const Options *options, int registers, int step) {
     Variant variant = {.registers = registers, .step = step};
-    variant.dynamic_shared_bytes = variants->subject->dynamic_shared_bytes;
+    variant.dynamic_shared_bytes = variants->invocation->dynamic_shared_bytes;
     for (variant.kind = VARIANT_LOCAL; variant.kind < VARIANT_DEMOTE; variant.kind++)
         if (option_has(options, "spill", variant_kind_names[variant.kind]))
             *PUSH(variants->items, variants->count) = variant;
@@ -172,12 +172,12 @@ void variants_choose(Variants *variants, const Options *options) {
 }
 
 static bool build_demoted(const Variants *variants, Variant *variant, Error *err) {
-    const Subject *subject = variants->subject;
+    const Invocation *invocation = variants->invocation;
     const char *without = variant->without ? variant->without : "";
     DemoteRequest request = {.kernel = variants->kernel,
                              .registers = variant->registers,
-                             .block = {(int)subject->block.x, (int)subject->block.y, (int)subject->block.z},
-                             .dynamic_shared_bytes = subject->dynamic_shared_bytes,
+                             .block = {(int)invocation->block.x, (int)invocation->block.y, (int)invocation->block.z},
+                             .dynamic_shared_bytes = invocation->dynamic_shared_bytes,
                              .strategy = variant->strategy,
                              .local_bytes_allowed = variant_resources(variants, &variants->items[0])->local_bytes,
                              .keep_redundant_loads = equal(without, "loads"),
@@ -191,13 +191,13 @@ static bool build_demoted(const Variants *variants, Variant *variant, Error *err
 }
 
 static bool build_capped(const Variants *variants, Variant *variant, Error *err) {
-    const Subject *subject = variants->subject;
+    const Invocation *invocation = variants->invocation;
     RegisterCap cap = {.kernel = variants->kernel,
                        .registers = variant->registers,
-                       .block_threads = subject_block_threads(subject),
+                       .block_threads = invocation_block_threads(invocation),
                        .spill = variant->kind == VARIANT_PRAGMA ? SPILL_PRAGMA : SPILL_LOCAL};
-    if (!is_ptx(subject))
-        return build_unit(variants->target, &(Unit){source_of(subject), cap}, &variant->binary, err);
+    if (!is_ptx(invocation))
+        return build_unit(variants->target, &(Unit){source_of(invocation), cap}, &variant->binary, err);
     variant->binary.ptx = xstrdup(variants->items[0].binary.ptx);
     return assemble_users_ptx(variants->target, &cap, &variant->binary, err);
 }
@@ -217,7 +217,7 @@ static void build_and_predict(size_t index, void *state) {
             (variant->kind == VARIANT_DEMOTE ? build_demoted : build_capped)(variants, variant, &variant->error);
     if (variant->built && !variant->without)
         variant->predicted = predict_cost(variants->target, batch->latencies, &variant->binary, variants->kernel,
-                                          subject_block_threads(variants->subject), variant->dynamic_shared_bytes,
+                                          invocation_block_threads(variants->invocation), variant->dynamic_shared_bytes,
                                           &variant->prediction, &variant->error);
 }
 
@@ -248,7 +248,7 @@ cJSON *variant_params(const Variant *variant) {
 
 // What keeps the SM from holding another block of the default build.
 static const char *occupancy_limit(const Variants *variants) {
-    int steps[MAX_REGISTERS], threads = subject_block_threads(variants->subject);
+    int steps[MAX_REGISTERS], threads = invocation_block_threads(variants->invocation);
     if (default_steps(variants, steps))
         return "registers";
     const Target *target = variants->target;
@@ -261,7 +261,7 @@ static const char *occupancy_limit(const Variants *variants) {
 }
 
 void variant_describe(const Variants *variants, const Variant *variant, cJSON *metrics) {
-    int threads = subject_block_threads(variants->subject);
+    int threads = invocation_block_threads(variants->invocation);
     const Resources *plain = variant_resources(variants, &variants->items[0]);
     if (variant->kind == VARIANT_DEFAULT) {
         json_set_integer(metrics, "block_threads", threads);
@@ -270,7 +270,7 @@ void variant_describe(const Variants *variants, const Variant *variant, cJSON *m
         json_set_integer(metrics, "step", variant->step);
         json_set_integer(metrics, "target_blocks",
                          target_resident_blocks(variants->target, threads, variant->registers,
-                                                plain->shared_bytes + variants->subject->dynamic_shared_bytes));
+                                                plain->shared_bytes + variants->invocation->dynamic_shared_bytes));
     }
     if (!variant->built)
         return;

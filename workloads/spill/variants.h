@@ -2,9 +2,9 @@
 #pragma once
 
 #include "regdem/demote.h"
-#include "regdem/predict.h"
+#include "regdem/predictor/predict.h"
 #include "run/options.h"
-#include "workloads/spill/subject.h"
+#include "workloads/spill/launch/invocation.h"
 
 typedef enum { VARIANT_DEFAULT, VARIANT_LOCAL, VARIANT_PRAGMA, VARIANT_DEMOTE, VARIANT_KINDS } VariantKind;
 extern const char *const variant_kind_names[VARIANT_KINDS];
@@ -32,18 +32,18 @@ typedef struct {
 } Variant;
 
 typedef struct {
-    const Subject *subject;
+    const Invocation *invocation;
     const Target *target;
     char *kernel;   // its name in the PTX
     Variant *items; // the default first
     size_t count;
 } Variants;
 
-// Compiles a subject, or reads its PTX, and assembles it as it is.
-bool subject_build(const Subject *subject, const Target *target, Binary *binary, Error *err);
+// Compiles an invocation, or reads its PTX, and assembles it as it is.
+bool invocation_build(const Invocation *invocation, const Target *target, Binary *binary, Error *err);
 
-// The name in the PTX of the subject's entry. The caller frees it. The error lists the kernels that there are.
-char *subject_kernel(const Subject *subject, const Binary *binary, Error *err);
+// The name in the PTX of the invocation's entry. The caller frees it. The error lists the kernels that there are.
+char *invocation_kernel(const Invocation *invocation, const Binary *binary, Error *err);
 
 // A C++ function's own name, from its mangled one: "blur" from _Z4blurPf. The caller frees it.
 char *unmangled_name(const char *mangled);
@@ -53,7 +53,7 @@ size_t occupancy_steps(const Target *target, int block_threads, int registers, i
                        int steps[MAX_REGISTERS]);
 
 // Starts the list with the default build. Free it either way.
-bool variants_begin(Variants *variants, const Subject *subject, const Target *target, Error *err);
+bool variants_begin(Variants *variants, const Invocation *invocation, const Target *target, Error *err);
 
 // Lists the other builds that the options ask for.
 void variants_choose(Variants *variants, const Options *options);

@@ -78,8 +78,8 @@ struct Span {
     int block, blocks;
 
     __device__ bool inherits() const { return ANY_CUT && from.first_block < block && to.tile > from.tile; }
-    __device__ bool bequeaths() const { return ANY_CUT && to.first_block <= block; }
-    __device__ int tile_count() const { return to.tile - from.tile + bequeaths(); }
+    __device__ bool continues() const { return ANY_CUT && to.first_block <= block; }
+    __device__ int tile_count() const { return to.tile - from.tile + continues(); }
 };
 
 #if defined(CUTS_TABLED) && !defined(WORK_TRAVERSES)
@@ -116,14 +116,15 @@ INLINE Span span_of(const Tiles &tiles, int block, int blocks) {
 }
 #endif
 
-INLINE void bequeath(const Tiles &tiles, const Span &span, Value value) {
+INLINE void pass_piece_on(const Tiles &tiles, const Span &span, Value value) {
     ValueWords parts = {value};
 #pragma unroll
     for (int i = 0; i < VALUE_WORDS; i++)
         store_relaxed(pieces_of(tiles, span.blocks)[span.block].words + i, 1ull << 32 | parts.words[i]);
 }
 
-// Blocks start in order and bequeath before they wait, so a piece is always on its way. Taking it clears it.
+// Blocks start in order and pass their pieces on before they wait, so a piece is always on its way. Taking it clears
+// it.
 INLINE Value take_piece(const Tiles &tiles, Piece *piece) {
     ValueWords parts;
     unsigned long long seen[VALUE_WORDS], deadline = 0;

@@ -123,7 +123,7 @@ INLINE void run_span(const Work &work, const Tiles &tiles, const Span &span, Off
                             : combine_lanes(combine_slots<LANES>(staged, from + threadIdx.x % LANES, to), LANES);
         if (place < count && threadIdx.x % LANES == 0) {
             if (ANY_CUT && span.from.tile + place == span.to.tile)
-                bequeath(tiles, span, total);
+                pass_piece_on(tiles, span, total);
             else if (place == 0 && span.inherits())
                 first_part = total;
             else

@@ -56,8 +56,8 @@ INLINE void walk_span(const Work &work, const Tiles &tiles, const Span &span, En
         return;
 
     first_part = combine(carried_in(total, tile > first, total), first_part);
-    if (threadIdx.x == BLOCK - 1 && span.bequeaths())
-        bequeath(tiles, span, total);
+    if (threadIdx.x == BLOCK - 1 && span.continues())
+        pass_piece_on(tiles, span, total);
     if (tile > first && first == 0 && span.inherits())
         inherited_part = first_part;
     else if (tile > first)

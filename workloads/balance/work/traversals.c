@@ -1,7 +1,7 @@
 // BFS and SSSP. One repetition is a whole traversal from each source, with the setting up of its labels.
 #include "base/host.h"
 #include "workloads/balance/engine.h"
-#include "workloads/balance/graph.h"
+#include "workloads/common/graph.h"
 
 #include <math.h>
 #include <stdatomic.h>

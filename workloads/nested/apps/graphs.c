@@ -1,6 +1,6 @@
 // The host's side of bfs, sssp and clr. Each reference also says how many rounds the device needs, so that every mode
 // has its rounds queued ahead and none pays for asking the host whether to go on.
-#include "workloads/balance/graph.h"
+#include "workloads/common/graph.h"
 #include "workloads/nested/apps/priority.h"
 #include "workloads/nested/scenario.h"
 

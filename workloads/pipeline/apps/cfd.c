@@ -2,8 +2,8 @@
 #include "workloads/pipeline/apps/cfd.h"
 
 #include "base/host.h"
+#include "workloads/common/mesh.h"
 #include "workloads/pipeline/app.h"
-#include "workloads/spill/mesh.h"
 
 enum { STEP_FACTOR, FLUX, TIME_STEP, SWEEPS = TIME_STEPS * SWEEPS_PER_STEP };
 

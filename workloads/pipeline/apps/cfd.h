@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpuchar/shared.h"
-#include "workloads/spill/euler.h"
+#include "workloads/common/euler.h"
 
 enum { CHUNK_CELLS = 256, SWEEPS_PER_STEP = 3, TIME_STEPS = 20 };
 

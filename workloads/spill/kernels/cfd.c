@@ -1,24 +1,24 @@
+#include "workloads/common/mesh.h"
 #include "workloads/spill/kernels.h"
-#include "workloads/spill/mesh.h"
 
 enum { NEIGHBOURS, NORMALS, STATE, FLUX };
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     Mesh mesh = mesh_generate(small ? 6 : 80, seed);
     int cells = mesh.cells;
-    subject->grid.x = (unsigned)ceil_div(cells, subject->block.x);
-    SUBJECT_SCALAR(subject, cells);
-    subject_input(subject, "neighbours", TYPE_I32, (size_t)cells * CELL_FACES, mesh.neighbours);
-    subject_input(subject, "normals", TYPE_F32, (size_t)cells * CELL_FACES * 3, mesh.normals);
-    subject_input(subject, "state", TYPE_F32, (size_t)cells * EULER_VARIABLES, mesh.state);
-    subject_output(subject, "flux", TYPE_F32, (size_t)cells * EULER_VARIABLES);
+    invocation->grid.x = (unsigned)ceil_div(cells, invocation->block.x);
+    INVOCATION_SCALAR(invocation, cells);
+    invocation_input(invocation, "neighbours", TYPE_I32, (size_t)cells * CELL_FACES, mesh.neighbours);
+    invocation_input(invocation, "normals", TYPE_F32, (size_t)cells * CELL_FACES * 3, mesh.normals);
+    invocation_input(invocation, "state", TYPE_F32, (size_t)cells * EULER_VARIABLES, mesh.state);
+    invocation_output(invocation, "flux", TYPE_F32, (size_t)cells * EULER_VARIABLES);
     free(mesh.surface_area);
 }
 
 // The faces' fluxes are up to about 5 and nearly cancel, so the tolerance is absolute.
-static bool cell_is_right(const Subject *subject, size_t cell, Error *err) {
-    const Buffer *buffers = subject->buffers;
-    int cells = argument_int(subject, 0);
+static bool cell_is_right(const Invocation *invocation, size_t cell, Error *err) {
+    const Buffer *buffers = invocation->buffers;
+    int cells = argument_int(invocation, 0);
     float expected[EULER_VARIABLES];
     conserved_store(expected, 1, 0,
                     euler_cell_flux(buffers[STATE].initial, buffers[NEIGHBOURS].initial, buffers[NORMALS].initial,

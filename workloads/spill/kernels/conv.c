@@ -7,25 +7,25 @@
 enum { IMAGE, FILTERED };
 enum { TAPS = 2 * CONV_RADIUS + 1, TILE_ROWS = CONV_BLOCK_Y * CONV_ROWS_PER_THREAD };
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     int width = small ? 2 * CONV_BLOCK_X : 7680, height = small ? 3 * TILE_ROWS : 68 * TILE_ROWS;
     size_t pixels = (size_t)width * height;
     float *image = xcalloc(pixels, sizeof *image), taps[TAPS];
     element_fill_random(TYPE_F32, image, pixels, 0, 1, seed);
     element_fill_random(TYPE_F32, taps, TAPS, 0.01, 0.1, ~seed);
-    subject->grid = (Dim){(unsigned)width / CONV_BLOCK_X, (unsigned)height / TILE_ROWS, 1};
-    text_append_bytes(&subject_constant(subject, "taps")->bytes, taps, sizeof taps);
-    SUBJECT_SCALAR(subject, width);
-    SUBJECT_SCALAR(subject, height);
-    subject_input(subject, "image", TYPE_F32, pixels, image);
-    subject_output(subject, "filtered", TYPE_F32, pixels);
+    invocation->grid = (Dim){(unsigned)width / CONV_BLOCK_X, (unsigned)height / TILE_ROWS, 1};
+    text_append_bytes(&invocation_constant(invocation, "taps")->bytes, taps, sizeof taps);
+    INVOCATION_SCALAR(invocation, width);
+    INVOCATION_SCALAR(invocation, height);
+    invocation_input(invocation, "image", TYPE_F32, pixels, image);
+    invocation_output(invocation, "filtered", TYPE_F32, pixels);
 }
 
-static bool pixel_is_right(const Subject *subject, size_t pixel, Error *err) {
-    const float *image = subject->buffers[IMAGE].initial, *filtered = subject->buffers[FILTERED].result;
-    int64_t width = argument_int(subject, 0), pixels = width * argument_int(subject, 1);
+static bool pixel_is_right(const Invocation *invocation, size_t pixel, Error *err) {
+    const float *image = invocation->buffers[IMAGE].initial, *filtered = invocation->buffers[FILTERED].result;
+    int64_t width = argument_int(invocation, 0), pixels = width * argument_int(invocation, 1);
     float taps[TAPS];
-    memcpy(taps, subject->constants[0].bytes.data, sizeof taps);
+    memcpy(taps, invocation->constants[0].bytes.data, sizeof taps);
     double sum = 0;
     for (int tap = 0; tap < TAPS; tap++) {
         int64_t source = (int64_t)pixel + (tap - CONV_RADIUS) * width;

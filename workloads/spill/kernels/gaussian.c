@@ -26,26 +26,26 @@ static Deriche deriche_for(double alpha) {
                      .up_gain = (float)((after1 + after2) / leak)};
 }
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     int width = SIDE, height = SIDE;
     size_t images = small ? 2 : 4096, bytes = images * SIDE * SIDE * CHANNELS;
     void *pixels = xmalloc(bytes);
     element_fill_random(TYPE_U64, pixels, bytes / sizeof(uint64_t), 0, UINT64_MAX, seed);
     Deriche filter = deriche_for(2 / SIGMA);
-    subject->grid = (Dim){(unsigned)ceil_div(width, subject->block.x), (unsigned)images, 1};
-    SUBJECT_SCALAR(subject, width);
-    SUBJECT_SCALAR(subject, height);
-    SUBJECT_SCALAR(subject, filter);
-    subject_input(subject, "images", TYPE_U8, bytes, pixels);
-    subject_output(subject, "blurred", TYPE_U8, bytes);
+    invocation->grid = (Dim){(unsigned)ceil_div(width, invocation->block.x), (unsigned)images, 1};
+    INVOCATION_SCALAR(invocation, width);
+    INVOCATION_SCALAR(invocation, height);
+    INVOCATION_SCALAR(invocation, filter);
+    invocation_input(invocation, "images", TYPE_U8, bytes, pixels);
+    invocation_output(invocation, "blurred", TYPE_U8, bytes);
 }
 
 // A direct convolution with the impulse response. The kernel rounds to whole levels after each of its two passes.
-static bool column_is_right(const Subject *subject, size_t column, Error *err) {
+static bool column_is_right(const Invocation *invocation, size_t column, Error *err) {
     enum { REACH = 32, ROW_BYTES = SIDE * CHANNELS };
     size_t start = column / SIDE * SIDE * ROW_BYTES + column % SIDE * CHANNELS;
-    const uint8_t *in = (const uint8_t *)subject->buffers[IMAGES].initial + start;
-    const uint8_t *out = (const uint8_t *)subject->buffers[BLURRED].result + start;
+    const uint8_t *in = (const uint8_t *)invocation->buffers[IMAGES].initial + start;
+    const uint8_t *out = (const uint8_t *)invocation->buffers[BLURRED].result + start;
     double alpha = 2 / SIGMA, weights[REACH + 1];
     for (int n = 0; n <= REACH; n++)
         weights[n] = filter_gain(alpha) * (1 + alpha * n) * exp(-alpha * n);

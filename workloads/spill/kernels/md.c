@@ -9,7 +9,7 @@ enum { MAX_NEIGHBOURS = 96 };
 // A liquid near the triple point, with the usual cutoff and skin: about 78 neighbours, 55 of them within the cutoff.
 static const double DENSITY = 0.8442, CUTOFF = 2.5, SKIN = 0.3;
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     int across = small ? 8 : 88, atoms = across * across * across;
     double spacing = cbrt(1 / DENSITY), cutoff_squared = CUTOFF * CUTOFF;
     double *positions = xcalloc(4 * (size_t)atoms, sizeof *positions);
@@ -19,19 +19,19 @@ static void generate(Subject *subject, bool small, uint64_t seed) {
             positions[4 * atom + axis] = spacing * (rest % across + random_between(&random, 0.35, 0.65));
     Neighbours near = neighbours_find(positions, atoms, spacing * across, CUTOFF + SKIN, MAX_NEIGHBOURS, LISTS_BY_SLOT);
 
-    subject->grid.x = (unsigned)ceil_div(atoms, subject->block.x);
-    SUBJECT_SCALAR(subject, atoms);
-    SUBJECT_SCALAR(subject, cutoff_squared);
-    subject_input(subject, "positions", TYPE_F64, 4 * (size_t)atoms, positions);
-    subject_input(subject, "degrees", TYPE_I32, (size_t)atoms, near.degrees);
-    subject_input(subject, "neighbours", TYPE_I32, (size_t)atoms * MAX_NEIGHBOURS, near.lists);
-    subject_output(subject, "forces", TYPE_F64, 4 * (size_t)atoms);
+    invocation->grid.x = (unsigned)ceil_div(atoms, invocation->block.x);
+    INVOCATION_SCALAR(invocation, atoms);
+    INVOCATION_SCALAR(invocation, cutoff_squared);
+    invocation_input(invocation, "positions", TYPE_F64, 4 * (size_t)atoms, positions);
+    invocation_input(invocation, "degrees", TYPE_I32, (size_t)atoms, near.degrees);
+    invocation_input(invocation, "neighbours", TYPE_I32, (size_t)atoms * MAX_NEIGHBOURS, near.lists);
+    invocation_output(invocation, "forces", TYPE_F64, 4 * (size_t)atoms);
 }
 
-static bool atom_is_right(const Subject *subject, size_t atom, Error *err) {
-    const double *positions = subject->buffers[POSITIONS].initial, *found = subject->buffers[FORCES].result;
-    const int *degrees = subject->buffers[DEGREES].initial, *neighbours = subject->buffers[NEIGHBOURS].initial;
-    size_t atoms = (size_t)argument_int(subject, 0);
+static bool atom_is_right(const Invocation *invocation, size_t atom, Error *err) {
+    const double *positions = invocation->buffers[POSITIONS].initial, *found = invocation->buffers[FORCES].result;
+    const int *degrees = invocation->buffers[DEGREES].initial, *neighbours = invocation->buffers[NEIGHBOURS].initial;
+    size_t atoms = (size_t)argument_int(invocation, 0);
     double expected[4] = {0}, scale = 0;
     for (int slot = 0; slot < degrees[atom]; slot++) {
         const double *here = positions + 4 * atom, *there = positions + 4 * neighbours[(size_t)slot * atoms + atom];

@@ -38,7 +38,7 @@ static void hash_key(const uint32_t *sines, uint64_t tail, uint64_t first, uint3
     md5_short(sines, key, sizeof key, digest);
 }
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     Random random = random_stream(seed, 0);
     int first_tail = (int)random_below(&random, 1 << 30);
     int tails = small ? 300 : MD5_ALPHABET * MD5_ALPHABET * MD5_ALPHABET * MD5_ALPHABET;
@@ -47,26 +47,26 @@ static void generate(Subject *subject, bool small, uint64_t seed) {
     uint64_t tail = (uint64_t)first_tail + random_below(&random, (uint64_t)tails);
     hash_key(sines, tail, random_below(&random, MD5_ALPHABET), sought);
 
-    subject->grid.x = (unsigned)ceil_div(tails, subject->block.x);
-    text_append_bytes(&subject_constant(subject, "sines")->bytes, sines, sizeof sines);
-    SUBJECT_SCALAR(subject, first_tail);
-    SUBJECT_SCALAR(subject, tails);
-    SUBJECT_SCALAR(subject, sought);
-    subject_output(subject, "closest", TYPE_U32, (size_t)tails);
+    invocation->grid.x = (unsigned)ceil_div(tails, invocation->block.x);
+    text_append_bytes(&invocation_constant(invocation, "sines")->bytes, sines, sizeof sines);
+    INVOCATION_SCALAR(invocation, first_tail);
+    INVOCATION_SCALAR(invocation, tails);
+    INVOCATION_SCALAR(invocation, sought);
+    invocation_output(invocation, "closest", TYPE_U32, (size_t)tails);
 }
 
-static bool tail_is_right(const Subject *subject, size_t thread, Error *err) {
+static bool tail_is_right(const Invocation *invocation, size_t thread, Error *err) {
     uint32_t sines[MD5_STEPS], sought[4], digest[4], best = 0;
-    memcpy(sines, subject->constants[0].bytes.data, sizeof sines);
-    memcpy(sought, subject->arguments[ARGUMENT_SOUGHT].bytes.data, sizeof sought);
+    memcpy(sines, invocation->constants[0].bytes.data, sizeof sines);
+    memcpy(sought, invocation->arguments[ARGUMENT_SOUGHT].bytes.data, sizeof sought);
     for (size_t first = 0; first < MD5_ALPHABET; first++) {
-        hash_key(sines, (uint64_t)argument_int(subject, 0) + thread, first, digest);
+        hash_key(sines, (uint64_t)argument_int(invocation, 0) + thread, first, digest);
         uint32_t matched = 0;
         for (int word = 0; word < 4; word++)
             matched += (uint32_t)__builtin_popcount(~(digest[word] ^ sought[word]));
         best = MAX(best, matched << 8 | (uint32_t)alphabet[first]);
     }
-    return expect_near("the closest key", ((const uint32_t *)subject->buffers[0].result)[thread], best, 0, err);
+    return expect_near("the closest key", ((const uint32_t *)invocation->buffers[0].result)[thread], best, 0, err);
 }
 
 const SpillKernel md5hash_kernel = {

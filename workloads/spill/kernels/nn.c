@@ -2,17 +2,17 @@
 
 enum { POINTS, SPLITS, NEAREST };
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     SCOPED(tree_free) Tree tree = tree_generate(TREE_KD, small, seed);
-    size_t count = tree_grid(&tree, subject);
-    SUBJECT_SCALAR(subject, tree.leaves);
-    TREE_INPUT(subject, tree, points, count);
-    TREE_INPUT(subject, tree, splits, (size_t)tree.leaves);
-    subject_output(subject, "nearest", TYPE_I32, count);
+    size_t count = tree_grid(&tree, invocation);
+    INVOCATION_SCALAR(invocation, tree.leaves);
+    TREE_INPUT(invocation, tree, points, count);
+    TREE_INPUT(invocation, tree, splits, (size_t)tree.leaves);
+    invocation_output(invocation, "nearest", TYPE_I32, count);
 }
 
-static bool query_is_right(const Subject *subject, size_t query, Error *err) {
-    return nearest_are_right(subject, query, (const int *)subject->buffers[NEAREST].result + query, 1, err);
+static bool query_is_right(const Invocation *invocation, size_t query, Error *err) {
+    return nearest_are_right(invocation, query, (const int *)invocation->buffers[NEAREST].result + query, 1, err);
 }
 
 const SpillKernel nn_kernel = {

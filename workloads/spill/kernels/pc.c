@@ -5,20 +5,21 @@
 enum { POINTS, BOXES, COUNTS };
 
 // The radius holds about 30 points, however many there are.
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     SCOPED(tree_free) Tree tree = tree_generate(TREE_KD, small, seed);
-    size_t count = tree_grid(&tree, subject);
+    size_t count = tree_grid(&tree, invocation);
     float radius = (float)cbrt(100.0 / (double)count), radius_squared = radius * radius;
-    SUBJECT_SCALAR(subject, tree.leaves);
-    SUBJECT_SCALAR(subject, radius_squared);
-    TREE_INPUT(subject, tree, points, count);
-    TREE_INPUT(subject, tree, boxes, 2 * (size_t)tree.leaves);
-    subject_output(subject, "counts", TYPE_I32, count);
+    INVOCATION_SCALAR(invocation, tree.leaves);
+    INVOCATION_SCALAR(invocation, radius_squared);
+    TREE_INPUT(invocation, tree, points, count);
+    TREE_INPUT(invocation, tree, boxes, 2 * (size_t)tree.leaves);
+    invocation_output(invocation, "counts", TYPE_I32, count);
 }
 
-static bool query_is_right(const Subject *subject, size_t query, Error *err) {
-    double radius_squared = (double)element_load(TYPE_F32, subject->arguments[1].bytes.data, 0);
-    return count_is_right(subject, query, ((const int *)subject->buffers[COUNTS].result)[query], radius_squared, err);
+static bool query_is_right(const Invocation *invocation, size_t query, Error *err) {
+    double radius_squared = (double)element_load(TYPE_F32, invocation->arguments[1].bytes.data, 0);
+    return count_is_right(invocation, query, ((const int *)invocation->buffers[COUNTS].result)[query], radius_squared,
+                          err);
 }
 
 const SpillKernel pc_kernel = {

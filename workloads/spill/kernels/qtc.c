@@ -10,7 +10,7 @@ enum { POINTS, DEGREES, CANDIDATES, SIZES };
 static const double MEAN_CANDIDATES = 380;
 static const float THRESHOLD = 1;
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     int count = small ? 48 : 32768;
     double side = THRESHOLD * (small ? 1 : cbrt(count * 4 * M_PI / 3 / MEAN_CANDIDATES));
     size_t numbers = 4 * (size_t)count;
@@ -22,12 +22,12 @@ static void generate(Subject *subject, bool small, uint64_t seed) {
     Neighbours near = neighbours_find(places, count, side, THRESHOLD, QTC_MAX_CANDIDATES, LISTS_BY_POINT);
 
     float threshold_squared = THRESHOLD * THRESHOLD;
-    subject->grid.x = (unsigned)count;
-    SUBJECT_SCALAR(subject, threshold_squared);
-    subject_input(subject, "points", TYPE_F32, numbers, points);
-    subject_input(subject, "degrees", TYPE_I32, (size_t)count, near.degrees);
-    subject_input(subject, "candidates", TYPE_I32, (size_t)count * QTC_MAX_CANDIDATES, near.lists);
-    subject_output(subject, "sizes", TYPE_I32, (size_t)count);
+    invocation->grid.x = (unsigned)count;
+    INVOCATION_SCALAR(invocation, threshold_squared);
+    invocation_input(invocation, "points", TYPE_F32, numbers, points);
+    invocation_input(invocation, "degrees", TYPE_I32, (size_t)count, near.degrees);
+    invocation_input(invocation, "candidates", TYPE_I32, (size_t)count * QTC_MAX_CANDIDATES, near.lists);
+    invocation_output(invocation, "sizes", TYPE_I32, (size_t)count);
 }
 
 // It rounds as the kernel does, since one near tie decided otherwise gives another cluster.
@@ -36,10 +36,10 @@ static float squared_distance(const float *a, const float *b) {
     return fmaf(x, x, fmaf(y, y, z * z));
 }
 
-static bool seed_is_right(const Subject *subject, size_t seed, Error *err) {
-    const float(*points)[4] = (const float(*)[4])subject->buffers[POINTS].initial;
-    const int *list = (const int *)subject->buffers[CANDIDATES].initial + seed * QTC_MAX_CANDIDATES;
-    int degree = ((const int *)subject->buffers[DEGREES].initial)[seed], size = 1;
+static bool seed_is_right(const Invocation *invocation, size_t seed, Error *err) {
+    const float(*points)[4] = (const float(*)[4])invocation->buffers[POINTS].initial;
+    const int *list = (const int *)invocation->buffers[CANDIDATES].initial + seed * QTC_MAX_CANDIDATES;
+    int degree = ((const int *)invocation->buffers[DEGREES].initial)[seed], size = 1;
     float reach[QTC_MAX_CANDIDATES] = {0};
     for (const float *newest = points[seed]; degree; size++) {
         int best = 0;
@@ -52,7 +52,7 @@ static bool seed_is_right(const Subject *subject, size_t seed, Error *err) {
         reach[best] = INFINITY;
         newest = points[list[best]];
     }
-    return expect_near("the cluster's size", ((const int *)subject->buffers[SIZES].result)[seed], size, 0, err);
+    return expect_near("the cluster's size", ((const int *)invocation->buffers[SIZES].result)[seed], size, 0, err);
 }
 
 const SpillKernel qtc_kernel = {

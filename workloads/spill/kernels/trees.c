@@ -138,14 +138,14 @@ void tree_free(Tree *tree) {
     free(tree->radii);
 }
 
-size_t tree_grid(const Tree *tree, Subject *subject) {
-    subject->grid.x = (unsigned)ceil_div(tree->leaves * LEAF_POINTS, subject->block.x);
+size_t tree_grid(const Tree *tree, Invocation *invocation) {
+    invocation->grid.x = (unsigned)ceil_div(tree->leaves * LEAF_POINTS, invocation->block.x);
     return (size_t)tree->leaves * LEAF_POINTS;
 }
 
-bool nearest_are_right(const Subject *subject, size_t query, const int *found, int count, Error *err) {
-    const TreePoint *points = subject->buffers[0].initial;
-    size_t point_count = subject->buffers[0].bytes / sizeof *points;
+bool nearest_are_right(const Invocation *invocation, size_t query, const int *found, int count, Error *err) {
+    const TreePoint *points = invocation->buffers[0].initial;
+    size_t point_count = invocation->buffers[0].bytes / sizeof *points;
     double nearest[VP_NEIGHBOURS];
     count = MIN(count, VP_NEIGHBOURS);
     for (int rank = 0; rank < VP_NEIGHBOURS; rank++)
@@ -165,10 +165,10 @@ bool nearest_are_right(const Subject *subject, size_t query, const int *found, i
     return true;
 }
 
-bool count_is_right(const Subject *subject, size_t query, int found, double radius_squared, Error *err) {
-    const TreePoint *points = subject->buffers[0].initial;
+bool count_is_right(const Invocation *invocation, size_t query, int found, double radius_squared, Error *err) {
+    const TreePoint *points = invocation->buffers[0].initial;
     int surely = 0, perhaps = 0;
-    for (size_t other = 0; other < subject->buffers[0].bytes / sizeof *points; other++) {
+    for (size_t other = 0; other < invocation->buffers[0].bytes / sizeof *points; other++) {
         double squared = squared_distance(&points[query], &points[other]);
         surely += squared <= (1 - ROUNDING) * radius_squared;
         perhaps += squared <= (1 + ROUNDING) * radius_squared;

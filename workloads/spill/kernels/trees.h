@@ -21,13 +21,13 @@ Tree tree_generate(TreeKind kind, bool small, uint64_t seed);
 void tree_free(Tree *tree);
 
 // Sets the grid to a thread for each point, and gives their number.
-size_t tree_grid(const Tree *tree, Subject *subject);
+size_t tree_grid(const Tree *tree, Invocation *invocation);
 
-// Moves an array out of the tree, to be the subject's next argument. They are all made of 32-bit words.
-#define TREE_INPUT(subject, tree, array, count)                                                                        \
-    (subject_input(subject, #array, TYPE_F32, (count) * sizeof(*(tree).array) / sizeof(float), (tree).array),          \
+// Moves an array out of the tree, to be the invocation's next argument. They are all made of 32-bit words.
+#define TREE_INPUT(invocation, tree, array, count)                                                                     \
+    (invocation_input(invocation, #array, TYPE_F32, (count) * sizeof(*(tree).array) / sizeof(float), (tree).array),    \
      (tree).array = NULL)
 
-// The references, by brute force over the subject's first buffer. Each allows for the rounding of FP32.
-bool nearest_are_right(const Subject *subject, size_t query, const int *found, int count, Error *err);
-bool count_is_right(const Subject *subject, size_t query, int found, double radius_squared, Error *err);
+// The references, by brute force over the invocation's first buffer. Each allows for the rounding of FP32.
+bool nearest_are_right(const Invocation *invocation, size_t query, const int *found, int count, Error *err);
+bool count_is_right(const Invocation *invocation, size_t query, int found, double radius_squared, Error *err);

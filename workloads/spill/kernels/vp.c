@@ -2,19 +2,19 @@
 
 enum { POINTS, VANTAGES, RADII, NEIGHBOURS };
 
-static void generate(Subject *subject, bool small, uint64_t seed) {
+static void generate(Invocation *invocation, bool small, uint64_t seed) {
     SCOPED(tree_free) Tree tree = tree_generate(TREE_VANTAGE, small, seed);
-    size_t count = tree_grid(&tree, subject);
-    SUBJECT_SCALAR(subject, tree.leaves);
-    TREE_INPUT(subject, tree, points, count);
-    TREE_INPUT(subject, tree, vantages, (size_t)tree.leaves);
-    TREE_INPUT(subject, tree, radii, (size_t)tree.leaves);
-    subject_output(subject, "neighbours", TYPE_I32, count * VP_NEIGHBOURS);
+    size_t count = tree_grid(&tree, invocation);
+    INVOCATION_SCALAR(invocation, tree.leaves);
+    TREE_INPUT(invocation, tree, points, count);
+    TREE_INPUT(invocation, tree, vantages, (size_t)tree.leaves);
+    TREE_INPUT(invocation, tree, radii, (size_t)tree.leaves);
+    invocation_output(invocation, "neighbours", TYPE_I32, count * VP_NEIGHBOURS);
 }
 
-static bool query_is_right(const Subject *subject, size_t query, Error *err) {
-    const int *found = (const int *)subject->buffers[NEIGHBOURS].result + query * VP_NEIGHBOURS;
-    return nearest_are_right(subject, query, found, VP_NEIGHBOURS, err);
+static bool query_is_right(const Invocation *invocation, size_t query, Error *err) {
+    const int *found = (const int *)invocation->buffers[NEIGHBOURS].result + query * VP_NEIGHBOURS;
+    return nearest_are_right(invocation, query, found, VP_NEIGHBOURS, err);
 }
 
 const SpillKernel vp_kernel = {

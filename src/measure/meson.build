@@ -1,0 +1,2 @@
+sources += files('statistics.c', 'timer.c', 'timing.c')
+embedded += files('timer.cu', 'timer_shared.h')

@@ -1,0 +1,48 @@
+// The timer's own kernels.
+#include "gpuchar/primitives.cuh"
+#include "measure/timer_shared.h"
+
+// Holds the stream until the host has queued a whole sample, so that the host's launch costs stay out of it.
+extern "C" __global__ void gate(volatile TimerMail *mail, unsigned ticket) {
+    unsigned long long deadline = global_ns() + GATE_DEADLINE_NS;
+    while (mail->released != ticket)
+        if (past(deadline)) {
+            mail->expired = ticket;
+            return;
+        }
+}
+
+static __device__ unsigned long long next_tick() {
+    unsigned long long start = global_ns(), now = start;
+    for (int turns = 0; now == start && turns < (1 << 20); turns++)
+        now = global_ns();
+    return now;
+}
+
+// Counts cycles from one edge of the nanosecond timer to another, and finds the timer's step.
+extern "C" __global__ void read_clock(volatile TimerMail *mail) {
+    unsigned long long start_ns = next_tick(), now_ns = start_ns, tick_ns = ~0ull;
+    long long start_cycles = clock64();
+    for (int turns = 0; now_ns - start_ns < CLOCK_WINDOW_NS && turns < CLOCK_WINDOW_NS; turns++) {
+        unsigned long long next_ns = next_tick();
+        tick_ns = min(tick_ns, next_ns - now_ns);
+        now_ns = next_ns;
+    }
+    mail->cycles = clock64() - start_cycles;
+    mail->ns = now_ns - start_ns;
+    mail->tick_ns = tick_ns;
+}
+
+// Reads `count` vectors, four per thread. The store never happens, but the compiler cannot know that.
+extern "C" __global__ void read_all(const uint4 *data, unsigned long long count, volatile TimerMail *mail) {
+    unsigned long long first = 4ull * blockIdx.x * blockDim.x + threadIdx.x;
+    uint4 loaded[4] = {};
+    for (int i = 0; i < 4; i++)
+        if (first + i * blockDim.x < count)
+            loaded[i] = data[first + i * blockDim.x];
+    unsigned mixed = 0;
+    for (int i = 0; i < 4; i++)
+        mixed |= loaded[i].x | loaded[i].y | loaded[i].z | loaded[i].w;
+    if (mixed == ~0u)
+        mail->cycles = 0;
+}

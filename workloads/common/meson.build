@@ -1,0 +1,2 @@
+sources += files('graph.c', 'mesh.c')
+embedded += files('euler.h')

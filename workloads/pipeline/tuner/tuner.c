@@ -1,0 +1,244 @@
+// A mapping is a structure (groups and their models) and settings (SMs, blocks, batches). Structures are all tried,
+// with SMs shared by each stage's measured work, and the best few get their settings improved. A search can end short
+// of the top, and elsewhere in the next run, so every model's is repeated from nearby starts.
+#include "workloads/pipeline/tuner/tuner.h"
+
+#include "base/host.h"
+#include "measure/statistics.h"
+#include "workloads/pipeline/tuner/local_search.h"
+
+#include <math.h>
+
+enum { FINAL_SAMPLES = 15, SHORTLIST = 8, IDLE_RESTARTS = 5 };
+static const double LARGE_GAIN = 0.98;
+static const double FINAL_SHARE = 0.1; // of the time, kept for the final
+
+// Keeping little and keeping much are far apart, with slower mappings between, so searches start from each.
+static Mapping keeping_much(const Tuner *tuner, Mapping mapping) {
+    for (int s = 0; s < tuner->program->stage_count; s++) {
+        mapping.keep[s] = mapping.keep[s] ? (int)tuner->program->shape.stages[s].buffer : 0;
+        mapping.batch[s] = MAX(mapping.batch[s], MIN(mapping.keep[s], MAX_BATCH));
+    }
+    return mapping;
+}
+
+static Scored tune_fused(Tuner *tuner, Mapping mapping) {
+    Mapping other = keeping_much(tuner, mapping);
+    Scored sparing = search_from(tuner, &mapping), hoarding = search_from(tuner, &other);
+    return hoarding.us < sparing.us ? hoarding : sparing;
+}
+
+// Structures
+
+typedef struct {
+    Scored best[SHORTLIST]; // fastest first
+    Mapping queued, fused;  // tuned already; a stage starts with its settings in the one that it is fed as
+    bool online;
+} Screening;
+
+// A structure enters with the fastest of its starts.
+static void shortlist(Tuner *tuner, Screening *screening, const Mapping *starts, size_t count) {
+    Scored *best = screening->best, scored = best[SHORTLIST - 1];
+    for (size_t i = 0; i < count; i++) {
+        Scored start = tuner_score(tuner, &starts[i], scored.us);
+        scored = start.us < scored.us ? start : scored;
+    }
+    for (int place = SHORTLIST - 1; place >= 0 && scored.us < best[place].us; place--) {
+        if (place < SHORTLIST - 1)
+            best[place + 1] = best[place];
+        best[place] = scored;
+    }
+}
+
+static void screen_settings(Tuner *tuner, Screening *screening, const Mapping *untuned) {
+    Mapping starts[] = {*untuned, *untuned, keeping_much(tuner, *untuned)}, *learnt = &starts[0];
+    for (int s = 0; s < tuner->program->stage_count; s++) {
+        learnt->keep[s] = learnt->keep[s] ? screening->fused.keep[s] : 0;
+        bool only_kept = learnt->keep[s] && s != group_of(learnt, s)->first;
+        learnt->batch[s] = (only_kept ? &screening->fused : &screening->queued)->batch[s];
+    }
+    shortlist(tuner, screening, starts, COUNT_OF(starts));
+}
+
+static void screen(Tuner *tuner, Screening *screening, Mapping mapping) {
+    mapping.online = screening->online;
+    mapping_complete(&mapping, tuner->program, tuner->engine->sm_count, tuner->work);
+    screen_settings(tuner, screening, &mapping);
+    if (!mapping.online)
+        return;
+    // Online there is a second way to start: the first group takes nearly the whole GPU, and hands it on.
+    for (int g = 1; g < mapping.group_count; g++) {
+        mapping.groups[0].sms += mapping.groups[g].sms - 1;
+        mapping.groups[g].sms = 1;
+    }
+    screen_settings(tuner, screening, &mapping);
+}
+
+// Every way to finish `mapping` with `groups_left` more groups from stage `first` on.
+static void screen_all(Tuner *tuner, Screening *screening, Mapping mapping, int first, int groups_left) {
+    const Program *program = tuner->program;
+    if (groups_left == 0 && first == program->stage_count)
+        screen(tuner, screening, mapping);
+    Group *group = &mapping.groups[groups_left ? mapping.group_count++ : 0];
+    for (int last = first; groups_left && last <= program->stage_count - groups_left; last++)
+        for (Model model = MEGAKERNEL; model <= FINE; model++) {
+            unsigned stages = stage_range(first, last);
+            bool differs =
+                model == FUSED ? (program_targets(program, stages) & stages) != 0 : model != FINE || last > first;
+            *group = (Group){first, last, model};
+            if (differs)
+                screen_all(tuner, screening, mapping, last + 1, groups_left - 1);
+        }
+}
+
+// The best mapping of several groups. Fewer groups come first, in case the time runs out.
+static Scored tune_groups(Tuner *tuner, Screening screening, Mapping rival) {
+    for (int i = 0; i < SHORTLIST; i++)
+        screening.best[i].us = INFINITY;
+    double stop_at = tuner->stop_at;
+    rival.online = screening.online;
+    Scored best = tuner_score(tuner, &rival, INFINITY);
+    tuner->stop_at = (host_seconds() + stop_at) / 2;
+    for (int groups = 2; groups <= tuner->program->stage_count; groups++)
+        screen_all(tuner, &screening, (Mapping){0}, 0, groups);
+    tuner->stop_at = stop_at;
+    for (int i = 0; i < SHORTLIST; i++) {
+        local_search(tuner, &screening.best[i]);
+        best = screening.best[i].us < best.us ? screening.best[i] : best;
+    }
+    local_search(tuner, &best);
+    return best;
+}
+
+// The whole search
+
+// The fastest trial of many is partly luck, so those near it run again, in turns.
+static const Scored *hold_final(Tuner *tuner, const Scored *entrants, size_t count) {
+    const Scored *winner = entrants;
+    for (size_t i = 0; i < count; i++)
+        winner = entrants[i].us < winner->us ? &entrants[i] : winner;
+    SCOPED_FREE Execution *executions = xcalloc(count, sizeof *executions);
+    SCOPED_FREE double(*us)[FINAL_SAMPLES] = xcalloc(count, sizeof *us);
+    for (size_t i = 0; i < count; i++)
+        if (entrants[i].us < 1.25 * winner->us &&
+            !execution_open(&executions[i], tuner->engine, &entrants[i].mapping, &(Error){0}))
+            execution_close(&executions[i]);
+    size_t turns = 0;
+    for (; turns < FINAL_SAMPLES && !out_of_time(tuner); turns++)
+        for (size_t i = 0; i < count; i++)
+            if (executions[i].engine) {
+                tuner_sample(tuner, &executions[i]); // brings its code and data back
+                us[i][turns] = tuner_sample(tuner, &executions[i]);
+            }
+    double best_us = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double median =
+            executions[i].engine && !executions[i].failed && turns ? estimate_median(us[i], turns, 0).median : INFINITY;
+        if (median < best_us) {
+            best_us = median;
+            winner = &entrants[i];
+        }
+        execution_close(&executions[i]);
+    }
+    return winner;
+}
+
+// Each stage's time on the whole GPU, were its blocks never idle.
+static void weigh_stages(Tuner *tuner) {
+    Engine *engine = tuner->engine;
+    Mapping mapping = mapping_default(VARIANT_KBK, tuner->program, engine->sm_count, NULL);
+    SCOPED(execution_close) Execution execution = {0};
+    Error err;
+    bool ok = mapping_fits(&mapping, tuner->program, engine->sm_count, &err) &&
+              execution_open(&execution, engine, &mapping, &err) &&
+              execution_observe(&execution, tuner->charged->c, &err);
+    for (int s = 0; s < tuner->program->stage_count; s++)
+        tuner->work[s] = 1 + (ok ? (double)engine->control->queues[s].busy_ns / mapping.blocks[s] : 0);
+}
+
+// The searches, in an order in which each can learn from those before. The hybrid's own is the single fused group.
+static const struct {
+    Variant variant;
+    int share; // of the time; what one leaves goes to the rest
+} searches[] = {
+    {VARIANT_RTC, 1},  {VARIANT_KBK, 2},    {VARIANT_KBK_GRAPH, 3},  {VARIANT_MEGAKERNEL, 2}, {VARIANT_HYBRID, 2},
+    {VARIANT_FINE, 2}, {VARIANT_COARSE, 3}, {VARIANT_ONLINE_OFF, 4}, {VARIANT_ONLINE_ON, 4},
+};
+
+static Mapping best_known(const Tuner *tuner, Variant variant, const Scored *found) {
+    return isfinite(found[variant].us) ? found[variant].mapping
+                                       : mapping_default(variant, tuner->program, tuner->engine->sm_count, tuner->work);
+}
+
+static Scored search(Tuner *tuner, Variant variant, const Scored *found) {
+    Mapping start = mapping_default(variant, tuner->program, tuner->engine->sm_count, tuner->work);
+    if (variant == VARIANT_HYBRID)
+        return tune_fused(tuner, start);
+    if (variant < VARIANT_ONLINE_OFF)
+        return search_from(tuner, &start);
+    if (tuner->program->stage_count == 1)
+        return (Scored){start, INFINITY};
+    Screening screening = {.queued = best_known(tuner, VARIANT_MEGAKERNEL, found),
+                           .fused = best_known(tuner, VARIANT_HYBRID, found),
+                           .online = variant == VARIANT_ONLINE_ON};
+    return tune_groups(tuner, screening,
+                       best_known(tuner, screening.online ? VARIANT_ONLINE_OFF : VARIANT_COARSE, found));
+}
+
+// Whose time a search takes: its own variant's or, as the hybrid may be any mapping, the hybrid's. NULL for no search.
+static Candidate *sponsor(Candidate *candidates, Variant variant) {
+    Candidate *own = &candidates[variant], *hybrid = &candidates[VARIANT_HYBRID];
+    return own->c && !own->replayed ? own : hybrid->c && !hybrid->replayed ? hybrid : NULL;
+}
+
+// The models take turns, so none is favoured when the time runs out. A large gain earns a model more restarts.
+static void restart_searches(Tuner *tuner, Candidate *candidates, Scored *found) {
+    Random random = random_stream(tuner->engine->problem.seed, 0);
+    int idle[VARIANT_COUNT] = {0};
+    for (bool going = true; going;) {
+        going = false;
+        for (Variant variant = 0; variant < VARIANT_COUNT; variant++) {
+            double before_us = found[variant].us;
+            if (isinf(before_us) || idle[variant] == IDLE_RESTARTS)
+                continue;
+            tuner->charged = sponsor(candidates, variant);
+            restart_search(tuner, &found[variant], &random);
+            idle[variant] = found[variant].us < LARGE_GAIN * before_us ? 0 : idle[variant] + 1;
+            going = true;
+        }
+    }
+}
+
+void tune(Engine *engine, Candidate candidates[VARIANT_COUNT], double seconds) {
+    double end = host_seconds() + seconds, searches_end = end - FINAL_SHARE * seconds;
+    Tuner tuner = {engine, engine->program};
+    Scored found[VARIANT_COUNT];
+    int shares_left = 0;
+    for (Variant variant = 0; variant < VARIANT_COUNT; variant++)
+        found[variant].us = INFINITY;
+    for (size_t i = 0; i < COUNT_OF(searches); i++)
+        shares_left += sponsor(candidates, searches[i].variant) ? searches[i].share : 0;
+
+    for (size_t i = 0; i < COUNT_OF(searches) && seconds > 0; i++) {
+        Variant variant = searches[i].variant;
+        if (!(tuner.charged = sponsor(candidates, variant)))
+            continue;
+        if (tuner.work[0] == 0)
+            weigh_stages(&tuner);
+        tuner.stop_at = host_seconds() + (searches_end - host_seconds()) * searches[i].share / shares_left;
+        shares_left -= searches[i].share;
+        found[variant] = search(&tuner, variant, found);
+    }
+    tuner.stop_at = searches_end;
+    restart_searches(&tuner, candidates, found);
+    for (Variant variant = 0; variant < VARIANT_COUNT; variant++)
+        if (sponsor(candidates, variant) == &candidates[variant] && isfinite(found[variant].us))
+            candidates[variant].mapping = found[variant].mapping;
+    if (seconds > 0 && (tuner.charged = sponsor(candidates, VARIANT_HYBRID))) {
+        tuner.stop_at = end - FINAL_SHARE * seconds / 2;
+        const Scored *winner = hold_final(&tuner, found, VARIANT_COUNT);
+        if (isfinite(winner->us))
+            tuner.charged->mapping = winner->mapping;
+    }
+    free(tuner.tried);
+}

@@ -1,8 +1,0 @@
-// What to do about one kernel, from its records.
-#pragma once
-
-#include "record/report.h"
-#include "workloads/spill/standings.h"
-
-// Names the exact edit where a cap wins beyond the noise, and what demotion adds to it. Needs the default's record.
-void spill_advise(const Standing *standing, Report *report);

@@ -1,0 +1,96 @@
+#include "workloads/spill/launch/declarations.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+// Just past the `opener` that follows `name`, in the first statement that starts with `keyword` and has both.
+static const char *find_list(const char *source, const char *keyword, const char *name, char opener) {
+    for (const char *at = source; *name && (at = strstr(at, keyword)); at++) {
+        const char *end = at + strcspn(at, "{;");
+        for (const char *word = at + 1; (word = memmem(word, (size_t)(end - word), name, strlen(name))); word++) {
+            const char *after = word + strlen(name) + strspn(word + strlen(name), " \t\n");
+            if (!isalnum((unsigned char)word[-1]) && word[-1] != '_' && *after == opener)
+                return after + 1;
+        }
+    }
+    return "";
+}
+
+// Splits the text up to the bracket that closes it, less comments.
+static Strings split_list(const char *list, char separator) {
+    SCOPED(text_free) Text text = {0};
+    int depth = 0;
+    for (const char *at = list; *at && (depth || !strchr(")}", *at)); at++) {
+        const char *closer = starts_with(at, "//") ? "\n" : starts_with(at, "/*") ? "*/" : NULL;
+        depth += (strchr("(<{", *at) != NULL) - (strchr(")>}", *at) != NULL);
+        if (closer && strstr(at, closer))
+            at = strstr(at, closer) + strlen(closer) - 1;
+        else
+            text_append_bytes(&text, *at == separator && !depth ? "\n" : isspace((unsigned char)*at) ? " " : at, 1);
+    }
+    return strings_split(text_string(&text), "\n");
+}
+
+Strings declared_parameters(const char *source, const char *name) {
+    return split_list(find_list(source, "__global__", name, '('), ',');
+}
+
+Strings declared_members(const char *source, const char *name) {
+    SCOPED(strings_free) Strings statements = split_list(find_list(source, "struct", name, '{'), ';');
+    Strings members = {0};
+    for (size_t i = 0; i < statements.count; i++) {
+        const char *first = statements.items[i];
+        if (strchr(first, '('))
+            continue;
+        // In `float *x, *y` the later names share the first one's type.
+        SCOPED(strings_free) Strings names = strings_split(first, ",");
+        int type_bytes = (int)strcspn(first, "*,[=");
+        while (first[type_bytes] != '*' && type_bytes > 0 && first[type_bytes - 1] != ' ')
+            type_bytes--;
+        for (size_t n = 0; n < names.count; n++)
+            strings_add(&members, "%.*s%s", n ? type_bytes : 0, first, names.items[n]);
+    }
+    return members;
+}
+
+static void read_type_word(const char *word, Declaration *declaration) {
+    static const struct {
+        const char *name;
+        ElementType type;
+    } types[] = {{"float", TYPE_F32},    {"double", TYPE_F64},        {"half", TYPE_F16},     {"__half", TYPE_F16},
+                 {"char", TYPE_I8},      {"uchar", TYPE_U8},          {"bool", TYPE_U8},      {"short", TYPE_I16},
+                 {"ushort", TYPE_U16},   {"int", TYPE_I32},           {"uint", TYPE_U32},     {"long", TYPE_I64},
+                 {"size_t", TYPE_U64},   {"int8_t", TYPE_I8},         {"uint8_t", TYPE_U8},   {"int16_t", TYPE_I16},
+                 {"uint16_t", TYPE_U16}, {"int32_t", TYPE_I32},       {"uint32_t", TYPE_U32}, {"int64_t", TYPE_I64},
+                 {"uint64_t", TYPE_U64}, {"__nv_bfloat16", TYPE_BF16}};
+    for (size_t i = 0; i < COUNT_OF(types) && !declaration->known; i++) {
+        const char *rest = starts_with(word, types[i].name) ? word + strlen(types[i].name) : "?";
+        if (!*rest || (strchr("234", *rest) && !rest[1])) {
+            declaration->known = true;
+            declaration->type = types[i].type;
+            declaration->lanes = *rest ? *rest - '0' : 1;
+        }
+    }
+}
+
+Declaration declaration_read(const char *text) {
+    Declaration declaration = {.pointer = strchr(text, '*'), .type = TYPE_F32, .lanes = 1, .extent = 1};
+    SCOPED_FREE char *head = xformat("%.*s", (int)strcspn(text, "[="), text);
+    SCOPED(strings_free) Strings words = strings_split(head, " *&:");
+    size_t type_words = words.count - (words.count > 1);
+    for (size_t i = 0; i < type_words; i++)
+        read_type_word(words.items[i], &declaration);
+    if (strings_contain(&words, "unsigned") && !(declaration.known && element_is_float(declaration.type))) {
+        declaration.type = declaration.known ? declaration.type | 1 : TYPE_U32; // each follows its signed type
+        declaration.known = true;
+    }
+    if (words.count > 1) {
+        snprintf(declaration.name, sizeof declaration.name, "%s", words.items[type_words]);
+        snprintf(declaration.type_name, sizeof declaration.type_name, "%s", words.items[type_words - 1]);
+    }
+    if (text[strlen(head)] == '[') {
+        long extent = strtol(text + strlen(head) + 1, NULL, 10);
+        declaration.extent = extent > 0 && extent <= INT16_MAX ? (int)extent : 0;
+    }
+    return declaration;
+}

@@ -1,0 +1,290 @@
+#include "workloads/spill/launch/fields.h"
+
+#include "base/host.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum { MAX_STRUCT_DEPTH = 16, MAX_INLINE_BYTES = 1 << 16, MAX_BUFFERS = 4096 };
+static const int64_t MAX_COUNT = (int64_t)1 << 40;
+
+char *field_path(const LaunchReader *reader, const cJSON *item, const char *field, bool folder, Error *err) {
+    const char *name = cJSON_GetStringValue(item);
+    if (!name || !*name) {
+        error_set(err, ERROR_FAILED, "%s: %s a path, in quotes", field, item ? "must be" : "missing; give");
+        return NULL;
+    }
+    char *path = xformat("%s%s", *name == '/' ? "" : reader->folder, name);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        error_set(err, ERROR_FAILED, "%s: %s: %s (paths start at the launch file's folder)", field, path,
+                  strerror(errno));
+    else if (folder ? !S_ISDIR(status.st_mode) : !S_ISREG(status.st_mode))
+        error_set(err, ERROR_FAILED, "%s: %s is not a %s", field, path, folder ? "folder" : "plain file");
+    else
+        return path;
+    free(path);
+    return NULL;
+}
+
+// JSON's numbers are doubles, so a wide integer, a hexadecimal one, inf and nan are written as strings.
+static bool read_number(const cJSON *item, const char *field, ElementType type, Number *number, Error *err) {
+    char *end = NULL;
+    errno = 0;
+    if (cJSON_IsString(item))
+        *number = strtold(item->valuestring, &end);
+    else
+        *number = cJSON_IsBool(item) ? (Number)cJSON_IsTrue(item) : cJSON_GetNumberValue(item);
+    if (end ? *end || end == item->valuestring || errno : !isfinite(*number))
+        return FAIL(err, "%s: must be a number", field);
+    if (!element_holds(type, *number))
+        return FAIL(err, "%s: %.20Lg is not a value of %s", field, *number, element_name(type));
+    if (!end && !element_is_float(type) && fabsl(*number) >= 0x1p53L)
+        return FAIL(err, "%s: JSON rounds an integer this large; write it in quotes", field);
+    return true;
+}
+
+// The elements of a buffer, or of a scalar or array that is passed by value.
+typedef struct {
+    const cJSON *item;
+    const char *field;
+    ElementType type;
+    int64_t count;
+    const cJSON *contents; // its `value`, `values`, `range` or `file`; NULL for none
+} Elements;
+
+static bool contents_are(const Elements *elements, const char *key) {
+    return elements->contents && equal(elements->contents->string, key);
+}
+
+static bool find_contents(Elements *elements, Error *err) {
+    static const char *const keys[] = {"value", "values", "range", "file"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const cJSON *contents = json_get(elements->item, keys[i]);
+        if (contents && elements->contents)
+            return FAIL(err, "%s: has both %s and %s; give one", elements->field, elements->contents->string, keys[i]);
+        elements->contents = contents ? contents : elements->contents;
+    }
+    return true;
+}
+
+static bool count_in_file(const LaunchReader *reader, const Elements *elements, const char *field, int64_t *count,
+                          Error *err) {
+    SCOPED_FREE char *path = field_path(reader, elements->contents, field, false, err);
+    struct stat status;
+    if (!path || (stat(path, &status) != 0 && !FAIL(err, "%s: %s: %s", field, path, strerror(errno))))
+        return false;
+    if (ends_with(path, ".npy") || ends_with(path, ".csv") || ends_with(path, ".txt"))
+        return FAIL(err, "%s: %s must hold bare binary elements, as NumPy's tofile() writes them", field, path);
+    int64_t bytes = (int64_t)element_bytes(elements->type);
+    *count = status.st_size / bytes;
+    return (*count > 0 && status.st_size % bytes == 0) ||
+           FAIL(err, "%s: %s has %" PRId64 " bytes, which is not one or more whole elements of %s", field, path,
+                (int64_t)status.st_size, element_name(elements->type));
+}
+
+static bool find_count(const LaunchReader *reader, Elements *elements, bool is_buffer, Error *err) {
+    const cJSON *count = json_get(elements->item, "count");
+    SCOPED_FREE char *count_field = xformat("%s.count", elements->field);
+    SCOPED_FREE char *field = xformat("%s.%s", elements->field, elements->contents ? elements->contents->string : "");
+    int64_t implied = 0;
+    if (contents_are(elements, "file") && !count_in_file(reader, elements, field, &implied, err))
+        return false;
+    if (contents_are(elements, "values") &&
+        !(cJSON_IsArray(elements->contents) && (implied = cJSON_GetArraySize(elements->contents))))
+        return FAIL(err, "%s: must be a list of numbers, in [ ]", field);
+    elements->count = implied ? implied : 1;
+    if ((count || (is_buffer && !implied)) && !field_integer(count, count_field, 1, MAX_COUNT, &elements->count, err))
+        return false;
+    return !implied || implied == elements->count ||
+           FAIL(err, "%s: is %" PRId64 ", but %s holds %" PRId64, count_field, elements->count, field, implied);
+}
+
+static bool fill_from_file(const LaunchReader *reader, const Elements *elements, const char *field, void *data,
+                           Error *err) {
+    SCOPED_FREE char *path = field_path(reader, elements->contents, field, false, err);
+    FILE *file = path ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return path && FAIL(err, "%s: %s: %s", field, path, strerror(errno));
+    size_t count = (size_t)elements->count;
+    bool whole = !data || fread(data, element_bytes(elements->type), count, file) == count;
+    fclose(file);
+    return whole || FAIL(err, "%s: %s could not be read to its end", field, path);
+}
+
+static bool fill_from_range(LaunchReader *reader, const Elements *elements, const char *field, void *data, Error *err) {
+    const cJSON *range = elements->contents;
+    Number low, high;
+    if (!cJSON_IsArray(range) || cJSON_GetArraySize(range) != 2)
+        return FAIL(err, "%s: must be [lowest, highest]", field);
+    if (!read_number(range->child, field, elements->type, &low, err) ||
+        !read_number(range->child->next, field, elements->type, &high, err))
+        return false;
+    if (!isfinite(low) || !isfinite(high) || low > high)
+        return FAIL(err, "%s: must be two finite numbers, the lower first", field);
+    uint64_t seed = random_stream(reader->seed, reader->streams++).state;
+    if (data)
+        element_fill_random(elements->type, data, (size_t)elements->count, low, high, seed);
+    return true;
+}
+
+// With no `data` it only checks.
+static bool fill(LaunchReader *reader, const Elements *elements, void *data, Error *err) {
+    SCOPED_FREE char *field = xformat("%s.%s", elements->field, elements->contents->string);
+    if (contents_are(elements, "file"))
+        return fill_from_file(reader, elements, field, data, err);
+    if (contents_are(elements, "range"))
+        return fill_from_range(reader, elements, field, data, err);
+    Number number;
+    if (contents_are(elements, "value")) {
+        if (!read_number(elements->contents, field, elements->type, &number, err))
+            return false;
+        for (int64_t i = 0; data && i < elements->count; i++)
+            element_store(elements->type, data, (size_t)i, number);
+        return true;
+    }
+    size_t index = 0;
+    for (const cJSON *item = elements->contents->child; item; item = item->next, index++) {
+        SCOPED_FREE char *place = xformat("%s[%zu]", field, index);
+        if (!read_number(item, place, elements->type, &number, err))
+            return false;
+        if (data)
+            element_store(elements->type, data, index, number);
+    }
+    return true;
+}
+
+static bool read_elements(const LaunchReader *reader, Elements *elements, bool is_buffer, Error *err) {
+    const char *key = is_buffer ? "buffer" : "type";
+    if (!element_named(json_text(elements->item, key), &elements->type))
+        return FAIL(err, "%s.%s: must be one of " ELEMENT_NAMES, elements->field, key);
+    return find_contents(elements, err) && find_count(reader, elements, is_buffer, err);
+}
+
+static bool read_tolerance(const Elements *elements, const char *key, double *tolerance, Error *err) {
+    const cJSON *item = json_get(elements->item, key);
+    *tolerance = item ? cJSON_GetNumberValue(item) : 0;
+    if (item && elements->type != TYPE_F32 && elements->type != TYPE_F64)
+        return FAIL(err, "%s.%s: only f32 and f64 buffers take one", elements->field, key);
+    return (isfinite(*tolerance) && *tolerance >= 0) ||
+           FAIL(err, "%s.%s: must be a number, 0 or more", elements->field, key);
+}
+
+static bool read_buffer(LaunchReader *reader, const cJSON *item, const char *field, Value *value, Error *err) {
+    Elements elements = {item, field};
+    if (!field_keys(item, field,
+                    "name, buffer, count, value, values, range, file, relative_tolerance, absolute_tolerance, compare",
+                    err) ||
+        !read_elements(reader, &elements, true, err))
+        return false;
+    if (reader->invocation->buffer_count == MAX_BUFFERS)
+        return FAIL(err, "%s: a launch has at most %d buffers", field, MAX_BUFFERS);
+    const cJSON *compare = json_get(item, "compare");
+    if (compare && !cJSON_IsBool(compare))
+        return FAIL(err, "%s.compare: must be true or false", field);
+    const char *name = *json_text(item, "name") ? json_text(item, "name") : field;
+    Buffer *buffer = invocation_buffer(reader->invocation, value, name, elements.type, (size_t)elements.count, NULL);
+    buffer->ignored = cJSON_IsFalse(compare);
+    if (reader->reading == READ_DATA) {
+        // The host also keeps what the kernel wrote.
+        if (!host_require_bytes(2 * (double)buffer->bytes, "the buffer", ERROR_FAILED, err))
+            return FAIL_IN(err, "%s.count", field);
+        buffer->initial = elements.contents ? xmalloc(buffer->bytes) : NULL;
+    }
+    return read_tolerance(&elements, "relative_tolerance", &buffer->relative_tolerance, err) &&
+           read_tolerance(&elements, "absolute_tolerance", &buffer->absolute_tolerance, err) &&
+           (!elements.contents || fill(reader, &elements, buffer->initial, err));
+}
+
+static bool append_zeros(Value *value, size_t bytes, const char *field, Error *err) {
+    if (value->bytes.length + bytes > MAX_INLINE_BYTES)
+        return FAIL(err, "%s: over %s cannot be passed by value; for a pointer, write buffer in place of type", field,
+                    human_bytes(MAX_INLINE_BYTES).text);
+    SCOPED_FREE char *zeros = xcalloc(bytes + 1, 1);
+    text_append_bytes(&value->bytes, zeros, bytes);
+    return true;
+}
+
+static bool read_inline(LaunchReader *reader, const cJSON *item, const char *field, Value *value, Error *err) {
+    Elements elements = {item, field};
+    if (!field_keys(item, field, "name, type, count, value, values, range, file", err) ||
+        !read_elements(reader, &elements, false, err))
+        return false;
+    if (!elements.contents)
+        return FAIL(err, "%s.value: missing; give value, values, range or file", field);
+    size_t start = value->bytes.length;
+    value->is_float = start == 0 && elements.count == 1 && elements.type >= TYPE_F32;
+    return append_zeros(value, (size_t)elements.count * element_bytes(elements.type), field, err) &&
+           fill(reader, &elements, value->bytes.data + start, err);
+}
+
+// As C aligns it. What is malformed counts as 1 here, and is refused when it is read.
+static int64_t alignment_of(const cJSON *item, int depth) {
+    ElementType type;
+    if (json_get(item, "buffer"))
+        return sizeof(CUdeviceptr);
+    if (element_named(json_text(item, "type"), &type))
+        return (int64_t)element_bytes(type);
+    int64_t alignment = MIN(MAX(json_integer(item, "align"), 1), 128);
+    const cJSON *fields = depth < MAX_STRUCT_DEPTH ? json_get(item, "fields") : NULL, *member;
+    cJSON_ArrayForEach (member, fields) {
+        int64_t own = alignment_of(member, depth + 1);
+        alignment = MAX(alignment, own);
+    }
+    return alignment;
+}
+
+static bool pad(Value *value, int64_t alignment, const char *field, Error *err) {
+    int64_t length = (int64_t)value->bytes.length;
+    return append_zeros(value, (size_t)(round_up(length, alignment) - length), field, err);
+}
+
+static bool read_value(LaunchReader *reader, const cJSON *item, const char *field, int depth, Value *value, Error *err);
+
+static bool read_struct(LaunchReader *reader, const cJSON *item, const char *field, int depth, Value *value,
+                        Error *err) {
+    const cJSON *fields = json_get(item, "fields"), *align = json_get(item, "align");
+    SCOPED_FREE char *align_field = xformat("%s.align", field);
+    int64_t alignment = 1;
+    if (!field_keys(item, field, "name, fields, align", err) ||
+        (align && !field_integer(align, align_field, 1, 128, &alignment, err)))
+        return false;
+    if (alignment & (alignment - 1))
+        return FAIL(err, "%s: must be a power of two", align_field);
+    if (!cJSON_IsArray(fields) || !fields->child)
+        return FAIL(err, "%s.fields: must be a list of the struct's members, in [ ]", field);
+    if (depth == MAX_STRUCT_DEPTH)
+        return FAIL(err, "%s.fields: structs are nested more than %d deep", field, MAX_STRUCT_DEPTH);
+    size_t index = 0;
+    for (const cJSON *member = fields->child; member; member = member->next) {
+        SCOPED_FREE char *place = xformat("%s.fields[%zu]", field, index++);
+        if (!read_value(reader, member, place, depth + 1, value, err))
+            return false;
+    }
+    return pad(value, alignment_of(item, depth), field, err);
+}
+
+static bool read_value(LaunchReader *reader, const cJSON *item, const char *field, int depth, Value *value,
+                       Error *err) {
+    if (!pad(value, alignment_of(item, depth), field, err))
+        return false;
+    if (json_get(item, "name") && !cJSON_IsString(json_get(item, "name")))
+        return FAIL(err, "%s.name: must be text, in quotes", field);
+    if (json_get(item, "buffer"))
+        return read_buffer(reader, item, field, value, err);
+    if (json_get(item, "type"))
+        return read_inline(reader, item, field, value, err);
+    if (json_get(item, "fields"))
+        return read_struct(reader, item, field, depth, value, err);
+    return FAIL(err,
+                "%s: must be an object with type (a scalar), buffer (a pointer) or fields (a struct), such as "
+                "{\"type\": \"i32\", \"value\": 7}",
+                field);
+}
+
+bool field_value(LaunchReader *reader, const cJSON *item, const char *field, Value *value, Error *err) {
+    return read_value(reader, item, field, 0, value, err);
+}

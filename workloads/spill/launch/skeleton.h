@@ -1,0 +1,8 @@
+// --init: a launch file for the user to fill in, from a kernel's signature.
+#pragma once
+
+#include "workloads/spill/launch/invocation.h"
+
+// Compiles the invocation, of which only the source, includes, defines and, unless it has just one kernel, the entry
+// are set. It never overwrites a file. Adds the metrics `entry` and `written`.
+bool skeleton_write(const Invocation *invocation, const Target *target, const char *path, cJSON *metrics, Error *err);

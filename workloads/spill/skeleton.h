@@ -1,8 +1,0 @@
-// --init: a launch file for the user to fill in, from a kernel's signature.
-#pragma once
-
-#include "workloads/spill/subject.h"
-
-// Compiles the subject, of which only the source, includes, defines and, unless it has just one kernel, the entry are
-// set. It never overwrites a file. Adds the metrics `entry` and `written`.
-bool skeleton_write(const Subject *subject, const Target *target, const char *path, cJSON *metrics, Error *err);

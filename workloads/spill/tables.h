@@ -1,9 +1,0 @@
-// What the spill suite prints.
-#pragma once
-
-#include "record/records.h"
-#include "record/report.h"
-
-void spill_tabulate(Records *records, Report *report);
-void spill_summarise(Records *records, Report *report);
-void spill_findings(Records *records, Report *report);
