@@ -1,1 +1,3 @@
-embedded += files('graphs-small.suite', 'graphs.suite', 'large.suite', 'small.suite')
+foreach name : ['families', 'families-fit', 'families-held-out', 'graphs', 'graphs-small', 'large', 'small']
+    embedded += files(name + '.suite')
+endforeach

@@ -43,7 +43,7 @@ static bool refuse_suite(const char *operand, Error *err) {
     return FAIL_AS(err, ERROR_USAGE, "no dataset suite is named %s; there are %s", operand, text_string(&known));
 }
 
-// Each line of a suite is a dataset's name and a generator's spec.
+// Each line of a suite is a dataset's name and a generator's spec, or another suite.
 static bool add_suite(Inputs *inputs, const char *operand, Error *err) {
     SCOPED_FREE char *path = xformat(SUITE_FOLDER "%s" SUITE_SUFFIX, operand + 1);
     if (!embedded_text(path))
@@ -53,7 +53,8 @@ static bool add_suite(Inputs *inputs, const char *operand, Error *err) {
         if (*lines.items[i] == '#')
             continue;
         SCOPED(strings_free) Strings words = strings_split(lines.items[i], " ");
-        if (!add_generator(inputs, words.items[0], words.items[words.count - 1], err))
+        if (words.count == 1 ? !add_suite(inputs, words.items[0], err)
+                             : !add_generator(inputs, words.items[0], words.items[words.count - 1], err))
             return FAIL_IN(err, "%s", path);
     }
     return true;

@@ -3,7 +3,8 @@ sources += files(
     'jobs.c', 'read.c', 'stream.c', 'write.c',
     'formats/dimacs.c', 'formats/edge_layout.c', 'formats/edge_list.c', 'formats/fields.c', 'formats/matrix_market.c',
     'formats/metis.c', 'formats/scanner.c',
-    'generators/generate.c', 'generators/kinds.c',
+    'generators/families.c', 'generators/generate.c', 'generators/kinds.c', 'generators/meshes.c',
+    'generators/networks.c',
 )
 suites += 'data'
 

@@ -41,6 +41,16 @@ static void shapes_are_as_specified(UNUSED_STATE) {
         {"gen:fixed-skew,rows=1000,degree=4,skew=250,share=1", 1000, 1000, 4000, 1000},
         {"gen:rmat,scale=0", 1, 1, 1, 1, true},
         {"gen:rmat,scale=3,degree=0", 8, 8, 0, 0, true},
+        {"gen:mesh,side=5,dims=3,keep=1,unknowns=3,window=7", 375, 375, 13 * 13 * 13 * 9, 81, true},
+        {"gen:mesh,side=5,dims=3,keep=0,unknowns=2,drop=1", 250, 250, 250, 1, true},
+        {"gen:mesh,side=20,diagonal=0", 400, 400, 2 * (2 * 20 * 19 + 19 * 19), 8, true},
+        {"gen:kkt,side=5", 375, 375, 725 + 125 + 2 * (13 * 13 * 13 + 125), 34, true},
+        {"gen:pruned,rows=9,cols=11,sparsity=0", 9, 11, 99, 11},
+        {"gen:pruned,rows=9,sparsity=1", 9, 9, 0, 0},
+        {"gen:geometric,rows=0", 0, 0, 0, 0, true},
+        {"gen:mesh,side=0", 0, 0, 0, 0, true},
+        {"gen:lp,rows=0,cols=5", 0, 5, 0, 0},
+        {"gen:ratings,rows=5,cols=0", 5, 0, 0, 0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(csr_free) Csr csr = generated(cases[i].spec, 1);
@@ -60,6 +70,41 @@ static void random_graphs_can_be_symmetric(UNUSED_STATE) {
         assert_true(csr_equal(&csr, &flipped));
         assert_in_range(csr.nnz, 20000, 25000);
     }
+}
+
+static void families_have_their_size_and_their_longest_row(UNUSED_STATE) {
+    static const struct {
+        const char *spec;
+        int64_t least_max_row, most_max_row;
+        bool symmetric;
+    } cases[] = {
+        {"gen:geometric,rows=4000", 22, 40, true},     {"gen:circuit,rows=8000", 400, 900, true},
+        {"gen:social,rows=4000", 400, 2000, true},     {"gen:web,rows=8000", 200, 4000},
+        {"gen:ratings,rows=500,cols=9000", 400, 4000}, {"gen:lp,rows=400,cols=8000", 400, 2000},
+        {"gen:lp,rows=8000,cols=400", 16, 50},         {"gen:pruned,rows=300,cols=2000", 240, 400},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCOPED(csr_free) Csr csr = generated(cases[i].spec, 1);
+        SCOPED(csr_free) Csr flipped = csr_transpose(&csr);
+        Shape promised;
+        assert_true(generate_preview(cases[i].spec, 1, &promised, &(Hash){0}, &(Error){0}));
+        assert_in_range(csr.nnz, promised.nnz * 6 / 10, promised.nnz * 12 / 10); // repeats are merged
+        assert_in_range(csr_row_statistics(&csr).max_row, cases[i].least_max_row, cases[i].most_max_row);
+        assert_int_equal(csr_equal(&csr, &flipped), cases[i].symmetric);
+    }
+}
+
+static void the_families_are_two_halves_beyond_l2(UNUSED_STATE) {
+    SCOPED(inputs_free) Inputs all = {0};
+    SCOPED(inputs_free) Inputs fit = {0};
+    SCOPED(inputs_free) Inputs held_out = {0};
+    Error err;
+    assert_succeeds(inputs_add(&all, "@families", &err) && inputs_add(&fit, "@families-fit", &err) &&
+                        inputs_add(&held_out, "@families-held-out", &err),
+                    err);
+    assert_true(all.count == fit.count + held_out.count && fit.count >= 6 && held_out.count >= fit.count);
+    for (size_t i = 0; i < all.count; i++)
+        assert_true(all.items[i].shape.nnz > 12000000);
 }
 
 static void permuting_rmat_moves_its_hub_and_keeps_its_degrees(UNUSED_STATE) {
@@ -100,17 +145,32 @@ static void the_seed_decides_and_the_cores_do_not(UNUSED_STATE) {
     }
 }
 
+static HashText hash_of_all(const char *const *specs, size_t count) {
+    Hash all = {0};
+    for (size_t i = 0; i < count; i++) {
+        SCOPED(csr_free) Csr csr = generated(specs[i], 1);
+        hash_string(&all, hash_text(csr_hash(&csr)).text);
+    }
+    return hash_text(all);
+}
+
 // A generated input is hashed by its spec, so saved records stay comparable only while this holds.
 static void matrices_change_only_with_the_generator_version(UNUSED_STATE) {
     const char *const specs[] = {
         "gen:stencil,side=4", "gen:road,side=9",       "gen:uniform,rows=99", "gen:arrow,rows=99",
         "gen:banded,rows=99", "gen:power-law,rows=99", "gen:rmat,scale=6",    "gen:fixed-skew,rows=99,skew=5"};
-    Hash all = {0};
-    for (size_t i = 0; i < COUNT_OF(specs); i++) {
-        SCOPED(csr_free) Csr csr = generated(specs[i], 1);
-        hash_string(&all, hash_text(csr_hash(&csr)).text);
-    }
-    assert_string_equal(hash_text(all).text, "9038affbabf23f4f493df9ff9c517197");
+    const char *const families[] = {"gen:mesh,side=9",
+                                    "gen:mesh,side=4,dims=3,unknowns=2,drop=0.1",
+                                    "gen:kkt,side=3",
+                                    "gen:geometric,rows=99",
+                                    "gen:circuit,rows=99",
+                                    "gen:web,rows=99",
+                                    "gen:social,rows=99,permute=1",
+                                    "gen:ratings,rows=99",
+                                    "gen:lp,rows=9,cols=99",
+                                    "gen:pruned,rows=99"};
+    assert_string_equal(hash_of_all(specs, COUNT_OF(specs)).text, "9038affbabf23f4f493df9ff9c517197");
+    assert_string_equal(hash_of_all(families, COUNT_OF(families)).text, "83e1dcfa615b4ec47f9205348d7e9df0");
 }
 
 static HashText spec_hash(const char *spec, uint64_t seed) {
@@ -155,6 +215,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_are_as_specified),
         cmocka_unit_test(random_graphs_can_be_symmetric),
+        cmocka_unit_test(families_have_their_size_and_their_longest_row),
+        cmocka_unit_test(the_families_are_two_halves_beyond_l2),
         cmocka_unit_test(permuting_rmat_moves_its_hub_and_keeps_its_degrees),
         cmocka_unit_test(the_seed_decides_and_the_cores_do_not),
         cmocka_unit_test(matrices_change_only_with_the_generator_version),

@@ -3,30 +3,15 @@
 
 #include "base/host.h"
 #include "base/random.h"
-#include "data/assemble.h"
+#include "data/generators/families.h"
 
 #include <math.h>
 
 enum { RMAT_BLOCK_EDGES = 1 << 16, STACK_BINS = 256 };
 
-// A seeded bijection on numbers of `bits` bits: adding, multiplying by an odd number and xor-shifting each are one.
-static inline uint64_t scramble(uint64_t x, int bits, uint64_t key) {
-    uint64_t mask = (UINT64_C(1) << bits) - 1;
-    for (int round = 0; round < 3; round++, key >>= 16) {
-        x = (x + key) * 0x9E3779B97F4A7C15U & mask;
-        x ^= x >> (bits / 2 + 1);
-    }
-    return x;
-}
-
 // A row's place in a seeded order of all rows.
 static int64_t row_rank(const Recipe *recipe, int64_t row) {
-    uint64_t rows = (uint64_t)recipe->rows, rank = (uint64_t)row;
-    int bits = 64 - __builtin_clzll(rows);
-    do
-        rank = scramble(rank, bits, mix64(recipe->seed + 1));
-    while (rank >= rows);
-    return (int64_t)rank;
+    return permuted(row, (int64_t)recipe->rows, mix64(recipe->seed + 1));
 }
 
 // Draws `count` numbers below `bound`, nearly in order: a first pass over the same draws counts them into bins.
@@ -274,5 +259,28 @@ const Generator generators[] = {
       WHOLE(permute, 1, 0, 1), WHOLE(symmetric, 0, 0, 1)},
      rmat_measure,
      .whole = rmat_whole},
+    {"mesh",
+     {COUNT(side, 32), WHOLE(dims, 2, 2, 3), WHOLE(unknowns, 1, 1, 64), REAL(keep, 0.4, 0, 1),
+      WHOLE(window, 256, 1, MAX_DIMENSION), REAL(drop, 0, 0, 1), WHOLE(diagonal, 1, 0, 1)},
+     mesh_measure,
+     .whole = mesh_whole},
+    {"geometric", {COUNT(rows, 65536), COUNT(degree, 14)}, graph_measure, .whole = geometric_whole},
+    {"kkt", {COUNT(side, 16)}, kkt_measure, .whole = kkt_whole},
+    {"circuit",
+     {COUNT(rows, 65536), COUNT(degree, 6), WHOLE(nets, 8, 1, 4096), REAL(share, 0.1, 0, 1)},
+     graph_measure,
+     .whole = circuit_whole},
+    {"web", {COUNT(rows, 65536), COUNT(degree, 20), REAL(mixing, 0.08, 0, 1)}, web_measure, .whole = web_whole},
+    {"social",
+     {COUNT(rows, 65536), COUNT(degree, 16), REAL(exponent, 2.5, 2.01, 100), REAL(mixing, 0.3, 0, 1),
+      WHOLE(permute, 0, 0, 1)},
+     graph_measure,
+     .whole = social_whole},
+    {"ratings", {SHAPE, COUNT(degree, 64), REAL(exponent, 2.5, 2.01, 100)}, degree_measure, .whole = ratings_whole},
+    {"lp",
+     {COUNT(rows, 1024), COUNT(cols, 65536), COUNT(degree, 8), REAL(mixing, 0.3, 0, 1)},
+     lp_measure,
+     .whole = lp_whole},
+    {"pruned", {COUNT(rows, 1024), COUNT(cols, -1), REAL(sparsity, 0.9, 0, 1)}, pruned_measure, .whole = pruned_whole},
     {0},
 };

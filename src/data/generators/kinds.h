@@ -1,4 +1,4 @@
-// The kinds of generated matrix. A new kind is a few functions and one row of the table in generators.c.
+// The kinds of generated matrix. A new kind is a few functions and one row of the table in kinds.c.
 #pragma once
 
 #include "data/capacity.h"
@@ -10,6 +10,7 @@ enum { MAX_PARAMETERS = 8 };
 typedef struct {
     double rows, cols, degree, side, dims, points, keep, width, exponent, skew, share;
     double scale, a, b, c, permute, symmetric;
+    double unknowns, window, drop, diagonal, nets, mixing, sparsity;
     uint64_t seed;
 } Recipe;
 
