@@ -17,12 +17,34 @@ typedef struct {
     long long blocks, scratch_bytes, phases;
 } ScheduleNeeds;
 
+// A number of the type that sums have. Device code reads it with scalar_value.
+typedef union {
+    float f32;
+    double f64;
+} Scalar;
+
+#ifdef __CUDACC__
+template <class Sum> static __device__ __forceinline__ Sum scalar_value(const Scalar &scalar) {
+    return sizeof(Sum) == sizeof(double) ? (Sum)scalar.f64 : (Sum)scalar.f32;
+}
+
+// Stores alpha total + beta y. As in BLAS, y is not read where beta is 0.
+template <class Sum, class Stored>
+static __device__ __forceinline__ void store_scaled(Stored *y, Sum total, const Scalar &alpha, const Scalar &beta) {
+    total *= scalar_value<Sum>(alpha);
+    if (scalar_value<Sum>(beta) != 0)
+        total += scalar_value<Sum>(beta) * (Sum)*y;
+    *y = (Stored)total;
+}
+#endif
+
 // Workloads read the fields that they know. The first four are MatrixWork.
 typedef struct {
     DEVICE_POINTER(const int) columns;
     DEVICE_POINTER(const Real) values;
     DEVICE_POINTER(const Real) x;
     DEVICE_POINTER(Real) y;
+    Scalar alpha, beta; // a product is y = alpha A x + beta y; the sweep times 1 and 0
     union {
         struct {
             int stride; // between the rows of x and of y

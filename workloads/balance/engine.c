@@ -1,7 +1,8 @@
-// The engine of every schedule: compile the workload with it, ask it what it needs, let it prepare, and launch it.
+// The engine of every portable variant: let it choose, compile what it chose, let it plan, and run it.
 #include "workloads/balance/engine.h"
 
 #include "base/host.h"
+#include "workloads/balance/portable/scheduled.h"
 
 const EngineKind *engine_kind(const Engine *engine) {
     return schedule_kind(engine->variant);
@@ -15,6 +16,7 @@ void engine_free(Engine *engine) {
     if (engine->own && engine_kind(engine)->close)
         engine_kind(engine)->close(engine);
     free(engine->own);
+    free((void *)engine->kernels);
     arena_free(&engine->arena);
     binary_free(&engine->binary);
     strings_free(&engine->defines);
@@ -46,28 +48,106 @@ void engine_define_problem(Engine *engine) {
     }
 }
 
-static bool design(Engine *engine, Error *err) {
-    const Problem *problem = engine->problem;
-    bool traverses = problem->workload->traverses;
-    if (!schedule_tune(engine->variant, problem, &engine->schedule, &engine->tuning, err))
-        return false;
-    engine->unit.source = (Source){
-        .files = {"gpuchar/tiles.cuh", problem->file, engine->schedule->file,
-                  traverses ? "workloads/balance/traverse.cu" : "workloads/balance/reduce.cu"},
-        .device_launches = engine->schedule->device_launches,
+static Task task_of(const Problem *problem) {
+    const Csr *matrix = problem->matrix;
+    return (Task){
+        .workload = problem->workload->name,
+        .precision = problem->workload->no_precision ? PRECISION_NONE
+                     : problem->f64                  ? PRECISION_F64
+                                                     : PRECISION_F32,
+        .wide = problem->wide,
+        .dense_columns = problem->panel * problem->slices,
+        .rows = matrix->rows,
+        .cols = matrix->cols,
+        .nnz = matrix->nnz,
+        .max_row = problem->rows.max_row,
+        .empty_rows = problem->rows.empty_rows,
+        .mean_row = problem->rows.mean_row,
+        .row_cv = problem->rows.row_cv,
+        .host_offsets = matrix->offsets,
+        .host_columns = matrix->columns,
     };
-    engine_define_problem(engine);
-    engine_define_number(engine, "GROUP", engine->tuning.group);
-    engine_define_number(engine, "ITEMS", engine->tuning.items);
+}
+
+static GpuFacts facts_of(const Problem *problem) {
+    const Target *target = problem->job->target;
+    return (GpuFacts){target->sm,
+                      sm_count_of(problem),
+                      target->threads_per_sm,
+                      target->registers_per_sm,
+                      target->shared_per_sm_bytes,
+                      target->shared_per_block_bytes,
+                      (int64_t)l2_bytes_of(problem)};
+}
+
+static void choose_schedule(Engine *engine) {
+    const Problem *problem = engine->problem;
+    const GpuFacts *gpu = &engine->device.gpu;
+    Choice *choice = &engine->choice;
+    bool traverses = problem->workload->traverses;
+    choice->files[0] = "gpuchar/tiles.cuh";
+    choice->files[FILE_OF_WORKLOAD] = problem->file;
+    choice->files[FILE_OF_SCHEDULE] = engine->schedule->file;
+    choice->files[FILE_OF_DRIVER] = traverses ? "workloads/balance/traverse.cu" : "workloads/balance/reduce.cu";
+    if (problem_matrix_bytes(problem) > (double)gpu->l2_bytes && engine->schedule->coalesced)
+        choice_define(choice, "STREAMING", "");
+    if (engine->tuning.fills_sm)
+        choice->registers = gpu->registers_per_sm / gpu->threads_per_sm;
     // A few classes, so that datasets share kernels.
     static const int classes[] = {4, 32, 128, 512, INT32_MAX};
     const int *longest = classes;
-    while (*longest < problem->rows.max_row)
+    while (*longest < MIN(problem->rows.max_row, INT32_MAX))
         longest++;
-    engine_define_number(engine, "LONGEST", *longest);
-    engine_define_number(engine, "PANEL", problem->panel);
+    choice_set(choice, "LONGEST", *longest);
+    choice_set(choice, "PANEL", problem->panel);
     if (traverses)
-        engine_define(engine, "WORK_TRAVERSES", "");
+        choice_define(choice, "WORK_TRAVERSES", "");
+}
+
+static bool choose(Engine *engine, Error *err) {
+    const Problem *problem = engine->problem;
+    const Schedule *variant = engine->variant;
+    Choice *choice = &engine->choice;
+    Tuning *tuning = &engine->tuning;
+    engine->schedule = variant->choose ? schedule_named(variant->choose(problem)) : variant;
+    engine->code = variant->code             ? variant->code
+                   : engine->schedule->code  ? engine->schedule->code
+                   : problem->workload->code ? problem->workload->code
+                                             : &scheduled_variant;
+    engine->device = (Device){task_of(problem), facts_of(problem), choice};
+    choice_define(choice, "Real", problem->f64 ? "double" : "float");
+    choice_define(choice, "Offset", problem->wide ? "Offset64" : "int");
+    if (engine->schedule->file) {
+        if (!schedule_tune(variant, problem, &engine->schedule, tuning, err))
+            return false;
+        choose_schedule(engine);
+    }
+    const struct {
+        const char *name;
+        int *value;
+    } settings[] = {{"BLOCK", &tuning->block}, {"GROUP", &tuning->group}, {"ITEMS", &tuning->items}};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (*settings[i].value)
+            choice_set(choice, settings[i].name, *settings[i].value);
+    if (engine->code->choose && !engine->code->choose(&engine->device.task, &engine->device.gpu, choice, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        *settings[i].value = choice_get(choice, settings[i].name);
+    return true;
+}
+
+bool portable_design(Engine *engine, Error *err) {
+    if (!choose(engine, err))
+        return false;
+    Choice *choice = &engine->choice;
+    Unit *unit = &engine->unit;
+    memcpy((void *)unit->source.files, (const void *)choice->files, sizeof choice->files);
+    unit->source.device_launches = engine->schedule->device_launches;
+    for (size_t i = 0; choice->macros[i].name[0]; i++)
+        engine_define(engine, choice->macros[i].name, choice->macros[i].value);
+    choice->registers = unit->cap.registers ? unit->cap.registers : choice->registers;
+    if (choice->registers || unit->cap.spill != SPILL_LOCAL)
+        unit->cap = (RegisterCap){"run", choice->registers, engine->tuning.block, unit->cap.spill};
     return true;
 }
 
@@ -88,72 +168,44 @@ bool engine_setup_launch(Engine *engine, const char *kernel, Dim grid, void **ar
     return ok;
 }
 
-static bool ask_needs(Engine *engine, CUdeviceptr answer, ScheduleNeeds *needs, Error *err) {
-    Gpu *gpu = engine->arena.gpu;
-    Launch launch = {NULL, {1}, {1}};
-    if (!module_kernel(gpu, engine->module, "measure", &launch.kernel, err) ||
-        !gpu_launch(gpu, &launch, ARGUMENTS(&engine->tiles, &answer), err) ||
-        !gpu_download(gpu, needs, answer, sizeof *needs, err))
-        return false;
-    return (needs->blocks >= 1 && needs->blocks <= INT32_MAX && needs->scratch_bytes >= 0) ||
-           FAIL(err, "the schedule asks for %lld blocks and %lld bytes", needs->blocks, needs->scratch_bytes);
-}
-
-// Every block takes part in each level's barrier, so a graph with small frontiers is better off with few.
-static int traversal_blocks(const Engine *engine, int blocks_per_sm) {
+// Every kernel is loaded first, so that loading is no part of `setup_us`.
+bool portable_open(Engine *engine, Error *err) {
     const Problem *problem = engine->problem;
-    int64_t sms = problem->job->gpu->sm_count, wanted = ceil_div(problem->matrix->nnz, 8L * engine->tuning.block);
-    return (int)MIN(wanted, problem->rows.max_row <= 16 ? sms : sms * blocks_per_sm);
-}
-
-static bool open_schedule(Engine *engine, Error *err) {
-    const Problem *problem = engine->problem;
-    bool traverses = problem->workload->traverses;
-    int blocks_per_sm;
-    if (!engine_load(engine, err) ||
-        !gpu_resident_blocks(engine->launch.kernel, engine->tuning.block, 0, &blocks_per_sm, err))
+    const Binary *binary = &engine->binary;
+    if (!arena_module(&engine->arena, binary, &engine->module, err))
         return false;
-    if (blocks_per_sm == 0)
-        return FAIL_AS(err, ERROR_SKIPPED, "a block of %d threads does not fit on an SM", engine->tuning.block);
-    TilesArgument *tiles = &engine->tiles;
-    *tiles = (TilesArgument){problem->offsets, problem->matrix->rows, problem->matrix->nnz,
-                             traverses ? traversal_blocks(engine, blocks_per_sm)
-                                       : blocks_per_sm * problem->job->gpu->sm_count,
-                             .error = problem->error_word};
-    CUdeviceptr answer;
-    ScheduleNeeds needs;
-    if (!arena_alloc(&engine->arena, sizeof needs, &answer, err) || !ask_needs(engine, answer, &needs, err))
-        return false;
-    tiles->scratch_bytes = round_up(needs.scratch_bytes, 16);
-    if (!arena_zeros(&engine->arena, (size_t)(tiles->scratch_bytes * problem->slices), &tiles->scratch, err))
-        return false;
-
-    engine->launch.grid = (Dim){(unsigned)tiles->resident_blocks, (unsigned)problem->slices};
-    engine->launch.cooperative = traverses;
-    if (traverses)
-        return true;
-    Dim grid = {(unsigned)MIN(needs.blocks, tiles->resident_blocks), engine->launch.grid.y};
-    for (int phase = 0; phase < needs.phases; phase++)
-        if (!engine_setup_launch(engine, "prepare", grid, ARGUMENTS(tiles, &phase), err))
+    engine->kernels = (CUfunction *)xcalloc(binary->kernel_count, sizeof *engine->kernels);
+    for (size_t i = 0; i < binary->kernel_count; i++)
+        if (!starts_with(binary->kernels[i].name, "_") &&
+            !module_kernel(engine->arena.gpu, engine->module, binary->kernels[i].name, &engine->kernels[i], err))
             return false;
-    if (needs.phases && !ask_needs(engine, answer, &needs, err))
-        return false;
-    engine->launch.grid.x = (unsigned)needs.blocks;
-    return true;
+    Device *device = &engine->device;
+    device->task.offsets = problem->offsets;
+    device->task.columns = problem->work.columns;
+    device->task.values = problem->work.values;
+    device->task.host_offsets = NULL;
+    device->task.host_columns = NULL;
+    device->error_word = problem->error_word;
+    device->state = engine->own = xcalloc(1, engine->code->state_bytes);
+    return engine_set_up(engine, engine->code->plan, err);
 }
 
-static bool launch_schedule(Engine *engine, const WorkArgument *work, Error *err) {
-    return gpu_launch(engine->arena.gpu, &engine->launch, ARGUMENTS(&engine->tiles, (void *)work), err);
+bool portable_refresh(Engine *engine, Error *err) {
+    return !engine->code->take_values || engine_set_up(engine, engine->code->take_values, err);
 }
 
-const EngineKind scheduled_engine = {.design = design, .open = open_schedule, .launch = launch_schedule};
+bool portable_launch(Engine *engine, const WorkArgument *work, Error *err) {
+    return engine->code->run(&engine->device, work, err);
+}
+
+const EngineKind scheduled_engine = {PORTABLE_ENGINE}, prepared_engine = {PORTABLE_ENGINE, .prepared = true};
 
 bool engine_run_reference(Problem *problem, Error *err) {
     Gpu *gpu = problem->job->gpu;
     SCOPED(engine_free)
     Engine engine = {problem, .variant = schedule_named("thread-mapped"), .tuning.block = DEFAULT_BLOCK,
                      .arena.gpu = gpu};
-    return design(&engine, err) && build_unit(&gpu->target, &engine.unit, &engine.binary, err) &&
-           open_schedule(&engine, err) && problem_poison(problem, err) &&
-           launch_schedule(&engine, &problem->work, err) && gpu_wait(gpu, err);
+    return portable_design(&engine, err) && build_unit(&gpu->target, &engine.unit, &engine.binary, err) &&
+           portable_open(&engine, err) && problem_poison(problem, err) &&
+           portable_launch(&engine, &problem->work, err) && gpu_wait(gpu, err);
 }

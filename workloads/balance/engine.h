@@ -16,9 +16,17 @@ struct Engine {
     Arena arena;
     CUmodule module;
     Launch launch;
-    TilesArgument tiles;
     double setup_us;
     void *own; // its kind's
+
+    // For a portable variant.
+    const Variant *code;
+    Choice choice;
+    Device device;
+    CUfunction *kernels; // in the binary's order
+    Arena temporaries;
+    bool sets_up;
+    double setup_start_s; // 0 while the clock is stopped
 };
 
 // How a kind of engine is made and run.
@@ -37,7 +45,17 @@ typedef struct EngineKind {
     void (*close)(Engine *engine); // optional
 } EngineKind;
 
-extern const EngineKind scheduled_engine, cusparse_engine, narrow_engine, column_sorted_engine;
+// The steps of a kind that runs a Variant: that of the registry's row, of the row that it chooses, of the workload, or
+// else scheduled_variant.
+bool portable_design(Engine *engine, Error *err);
+bool portable_open(Engine *engine, Error *err);
+bool portable_refresh(Engine *engine, Error *err);
+bool portable_launch(Engine *engine, const WorkArgument *work, Error *err);
+#define PORTABLE_ENGINE                                                                                                \
+    .design = portable_design, .open = portable_open, .refresh = portable_refresh, .launch = portable_launch
+
+extern const EngineKind scheduled_engine, prepared_engine; // both portable
+extern const EngineKind cusparse_engine, column_sorted_engine;
 
 const EngineKind *engine_kind(const Engine *engine);
 bool engine_launch(Engine *engine, const WorkArgument *work, Error *err);
@@ -46,7 +64,10 @@ void engine_free(Engine *engine);
 // Poisons the result and runs the problem's workload once under thread-mapped.
 bool engine_run_reference(Problem *problem, Error *err);
 
-// For the kinds.
+// Runs a variant's `plan` or `take_values`, and adds to `setup_us`.
+bool engine_set_up(Engine *engine, bool (*step)(Device *, Error *), Error *err);
+
+// For kinds that are not portable.
 void engine_define(Engine *engine, const char *name, const char *value);
 void engine_define_number(Engine *engine, const char *name, int value);
 void engine_define_problem(Engine *engine);   // BLOCK, Real and Offset, and the register cap

@@ -4,7 +4,7 @@
 #include "data/csr.h"
 #include "gpu/arena.h"
 #include "run/job.h"
-#include "workloads/balance/arguments.h"
+#include "workloads/balance/portable/variant.h"
 
 typedef struct Problem Problem;
 typedef struct Engine Engine;
@@ -17,12 +17,13 @@ typedef enum {
 
 typedef struct {
     const char *name, *summary;
-    const char *file;   // its device code
-    bool graph;         // it needs a square matrix
-    bool traverses;     // its tiles are a frontier. Its result is exact, so there is no PASS_EXACT.
-    bool no_precision;  // it computes with no real numbers
-    bool has_cusparse;  // cuSPARSE does the same work
-    const char *extent; // the axis that gives Problem.extent, if any
+    const char *file;    // its device code
+    bool graph;          // it needs a square matrix
+    bool traverses;      // its tiles are a frontier. Its result is exact, so there is no PASS_EXACT.
+    bool no_precision;   // it computes with no real numbers
+    bool has_cusparse;   // cuSPARSE does the same work
+    const char *extent;  // the axis that gives Problem.extent, if any
+    const Variant *code; // its host side under every schedule; NULL for scheduled_variant
 
     // Optional, with no GPU: refuses a dataset, or changes `matrix`, `panel` and `slices`.
     bool (*admit)(Problem *problem, Error *err);

@@ -112,6 +112,8 @@ static const char *choose_heuristic(const Problem *problem) {
     return (matrix->rows < 500 || matrix->cols < 500) && matrix->nnz < 10000 ? "thread-mapped" : "merge-path";
 }
 
+extern const Variant narrow_variant;
+
 #define FILE_OF(name) "workloads/balance/schedules/" name ".cuh"
 
 const Schedule schedules[] = {
@@ -137,7 +139,8 @@ const Schedule schedules[] = {
      .device_launches = true},
     {"auto", "chosen from row statistics and the GPU's facts", .choose = choose_auto},
     {"heuristic", "the paper's rule: merge-path unless the matrix is tiny", .choose = choose_heuristic},
-    {"narrow-indices", "prepared layout: auto on 16-bit column steps", .choose = choose_auto, .kind = &narrow_engine},
+    {"narrow-indices", "prepared layout: auto on 16-bit column steps", .choose = choose_auto, .kind = &prepared_engine,
+     .code = &narrow_variant},
     {"column-sorted", "prepared layout: a panel of rows per SM, sorted by column", .kind = &column_sorted_engine},
     {"cusparse-alg1", "cuSPARSE's first CSR algorithm, preprocessed", .kind = &cusparse_engine, .algorithm = 1},
     {"cusparse-alg2", "cuSPARSE's second CSR algorithm, preprocessed", .kind = &cusparse_engine, .algorithm = 2},

@@ -33,6 +33,7 @@ typedef struct Schedule {
     void (*tune)(const Problem *problem, Tuning *tuning); // optional: sets `group` and `items`
     const char *(*choose)(const Problem *problem);        // names the schedule to run in its place
     const struct EngineKind *kind;                        // NULL for scheduled_engine
+    const Variant *code;                                  // its host side, where it has its own
     int algorithm;                                        // its kind's own
 } Schedule;
 

@@ -1,43 +1,40 @@
 // The host side of narrow.cu: any schedule, with that workload in place of SpMV's.
-#include "workloads/balance/engine.h"
+#include "workloads/balance/portable/scheduled.h"
 
 typedef struct {
-    CUdeviceptr bases, steps;
+    Scheduled scheduled;
+    DevicePointer bases, steps;
 } Narrow;
 
-static bool design(Engine *engine, Error *err) {
-    if (engine->problem->wide)
-        return FAIL_AS(err, ERROR_SKIPPED, "this layout needs 32-bit offsets");
-    if (!scheduled_engine.design(engine, err))
-        return false;
-    engine->unit.source.files[1] = "workloads/balance/layouts/narrow.cu";
-    return true;
+static bool choose(const Task *task, __attribute__((unused)) const GpuFacts *gpu, Choice *choice, Error *err) {
+    choice->files[FILE_OF_WORKLOAD] = "workloads/balance/layouts/narrow.cu";
+    return !task->wide || FAIL_AS(err, ERROR_SKIPPED, "this layout needs 32-bit offsets");
 }
 
-static bool open_narrow(Engine *engine, Error *err) {
-    Narrow *narrow = engine->own = xcalloc(1, sizeof *narrow);
-    int count = (int)engine->problem->matrix->nnz;
+static bool plan(Device *device, Error *err) {
+    Narrow *narrow = device->state;
+    int count = (int)device->task.nnz, block = choice_get(device->choice, "BLOCK");
     int64_t groups = ceil_div(count, NARROW_GROUP_ATOMS);
-    Dim grid = {(unsigned)ceil_div(groups * WARP_THREADS, engine->tuning.block)};
-    CUdeviceptr flag;
+    DevicePointer flag;
     unsigned misfit;
-    if (!arena_alloc(&engine->arena, (size_t)groups * 2 * sizeof(int32_t), &narrow->bases, err) ||
-        !arena_alloc(&engine->arena, (size_t)count * sizeof(uint16_t), &narrow->steps, err) ||
-        !arena_zeros(&engine->arena, sizeof misfit, &flag, err) || !scheduled_engine.open(engine, err) ||
-        !engine_setup_launch(engine, "encode", grid,
-                             ARGUMENTS(&engine->problem->work.columns, &count, &narrow->bases, &narrow->steps, &flag),
-                             err) ||
-        !gpu_download(engine->arena.gpu, &misfit, flag, sizeof misfit, err))
+    if (!device_alloc(device, (size_t)groups * 2 * sizeof(int32_t), &narrow->bases, err) ||
+        !device_alloc(device, (size_t)count * sizeof(uint16_t), &narrow->steps, err) ||
+        !device_alloc_temporary(device, sizeof misfit, &flag, err) ||
+        !device_fill(device, flag, 0, sizeof misfit, err) || !scheduled_plan(device, &narrow->scheduled, err) ||
+        !device_launch(device, &(KernelLaunch){"encode", ceil_div(groups * 32, block), block},
+                       (void *[]){&device->task.columns, &count, &narrow->bases, &narrow->steps, &flag}, err) ||
+        !device_read(device, &misfit, flag, sizeof misfit, err))
         return false;
     return !misfit || FAIL_AS(err, ERROR_SKIPPED, "its columns are too scattered for 16-bit steps");
 }
 
-static bool launch_narrow(Engine *engine, const WorkArgument *work, Error *err) {
-    const Narrow *narrow = engine->own;
+static bool run(Device *device, const WorkArgument *work, Error *err) {
+    const Narrow *narrow = device->state;
     WorkArgument encoded = *work;
     encoded.narrow.bases = narrow->bases;
     encoded.narrow.steps = narrow->steps;
-    return scheduled_engine.launch(engine, &encoded, err);
+    return scheduled_launch(device, &narrow->scheduled, &encoded, err);
 }
 
-const EngineKind narrow_engine = {.prepared = true, .design = design, .open = open_narrow, .launch = launch_narrow};
+const Variant narrow_variant = {"narrow_variant", "workloads/balance/layouts/narrow.c", sizeof(Narrow), choose, plan,
+                                .run = run};

@@ -15,7 +15,7 @@ INLINE Value apply_atom(const Work &work, int, Atom atom) {
 }
 
 INLINE void finish_tile(const Work &work, int row, Value total) {
-    work.y[row] = total;
+    store_scaled(work.y + row, total, work.alpha, work.beta);
 }
 
 // A warp for each group. It sets `misfit` if a column lies in neither window.

@@ -28,6 +28,7 @@ static bool admit(Problem *problem, Error *err) {
 static bool allocate(Problem *problem, Error *err) {
     const Csr *matrix = problem->matrix;
     WorkArgument *work = &problem->work;
+    work->alpha = scalar_of(problem->f64 ? PRECISION_F64 : PRECISION_F32, 1);
     work->spmm.stride = stride_of(problem);
     return problem_alloc_reals(problem, matrix->nnz, &work->values, err) &&
            problem_alloc_reals(problem, matrix->cols * stride_of(problem), &work->x, err) &&

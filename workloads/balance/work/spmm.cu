@@ -39,5 +39,11 @@ INLINE Value apply_atom(const Work &work, int, Atom atom) {
 }
 
 INLINE void finish_tile(const Work &work, int row, Value total) {
-    ((Value *)(work.y + (long long)row * work.spmm.stride))[blockIdx.y] = total;
+    Value *y = (Value *)(work.y + (long long)row * work.spmm.stride) + blockIdx.y;
+    Real alpha = scalar_value<Real>(work.alpha), beta = scalar_value<Real>(work.beta);
+    Value old = beta != 0 ? *y : identity();
+#pragma unroll
+    for (int i = 0; i < PANEL; i++)
+        total.of[i] = alpha * total.of[i] + beta * old.of[i];
+    *y = total;
 }

@@ -10,5 +10,5 @@ INLINE Value apply_atom(const Work &work, int, Atom atom) {
 }
 
 INLINE void finish_tile(const Work &work, int row, Value total) {
-    work.y[row] = total;
+    store_scaled(work.y + row, total, work.alpha, work.beta);
 }
