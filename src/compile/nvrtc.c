@@ -11,18 +11,14 @@
 
 #define NVRTC(function) TOOLKIT(PART_NVRTC, function)
 
-// Text is all that is read, so a file behind a false #if counts too. That costs a needless miss at worst.
 static void add_reachable(const char *name, Names *reached) {
     const char *text = embedded_text(name);
     if (!text || names_find(reached, name) >= 0)
         return;
     names_add(reached, name);
-    static const char directive[] = "#include ";
-    for (const char *at = text; (at = strstr(at, directive));) {
-        at += strlen(directive);
-        SCOPED_FREE char *included = xformat("%.*s", (int)strcspn(at + (*at != 0), "\">\n"), at + (*at != 0));
-        add_reachable(included, reached);
-    }
+    SCOPED(strings_free) Strings included = embedded_includes(text);
+    for (size_t i = 0; i < included.count; i++)
+        add_reachable(included.items[i], reached);
 }
 
 void source_hash(const Source *source, Hash *hash) {

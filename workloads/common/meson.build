@@ -1,2 +1,2 @@
-sources += files('graph.c', 'mesh.c')
+sources += files('graph.c', 'mesh.c', 'project.c')
 embedded += files('euler.h')
