@@ -2,7 +2,7 @@
 // row of spill_kernels. They are the nine of the RegDem paper, written afresh.
 #pragma once
 
-#include "workloads/spill/launch/invocation.h"
+#include "workloads/common/launch/invocation.h"
 
 typedef struct {
     const char *name, *summary;

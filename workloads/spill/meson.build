@@ -2,8 +2,7 @@ suites += 'spill'
 sources += files(
     'contenders.c', 'emit.c', 'fixture.c', 'kernels.c', 'spill.c', 'variants.c',
     'kernels/neighbours.c', 'kernels/trees.c',
-    'launch/declarations.c', 'launch/element.c', 'launch/fields.c', 'launch/file.c', 'launch/invocation.c',
-    'launch/skeleton.c',
+    'launch/declarations.c', 'launch/file.c', 'launch/skeleton.c',
     'report/advice.c', 'report/kernels.c', 'report/tables.c',
 )
 embedded += files('compare.cu', 'compare.h', 'kernels/shapes.h', 'kernels/trees.cuh')

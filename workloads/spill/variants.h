@@ -4,7 +4,7 @@
 #include "regdem/demote.h"
 #include "regdem/predictor/predict.h"
 #include "run/options.h"
-#include "workloads/spill/launch/invocation.h"
+#include "workloads/common/launch/invocation.h"
 
 typedef enum { VARIANT_DEFAULT, VARIANT_LOCAL, VARIANT_PRAGMA, VARIANT_DEMOTE, VARIANT_KINDS } VariantKind;
 extern const char *const variant_kind_names[VARIANT_KINDS];

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "workloads/spill/launch/element.h"
+#include "workloads/common/launch/element.h"
 
 typedef struct {
     char name[64];      // "" where it has none

@@ -1,4 +1,4 @@
-#include "workloads/spill/launch/fields.h"
+#include "workloads/spill/launch/file.h"
 
 #include "data/filenames.h"
 #include "regdem/ptx/signature.h"

@@ -1,14 +1,10 @@
 // The launch file: a user's kernel and one launch of it, in JSON. docs/spill-launch.md gives the format.
 #pragma once
 
+#include "workloads/common/launch/fields.h"
 #include "workloads/spill/variants.h"
 
 enum { LAUNCH_SCHEMA = 1 };
-
-typedef enum {
-    READ_SHAPES, // check everything, but leave the buffers empty
-    READ_DATA,
-} LaunchReading;
 
 // Fills `invocation`, which starts as {0}; free it either way. An error names the file and the field. Touches no CUDA
 // library.

@@ -1,7 +1,7 @@
 // --init: a launch file for the user to fill in, from a kernel's signature.
 #pragma once
 
-#include "workloads/spill/launch/invocation.h"
+#include "workloads/common/launch/invocation.h"
 
 // Compiles the invocation, of which only the source, includes, defines and, unless it has just one kernel, the entry
 // are set. It never overwrites a file. Adds the metrics `entry` and `written`.

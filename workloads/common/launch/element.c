@@ -1,4 +1,4 @@
-#include "workloads/spill/launch/element.h"
+#include "workloads/common/launch/element.h"
 
 #include "base/host.h"
 #include "base/text.h"

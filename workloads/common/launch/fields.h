@@ -3,7 +3,12 @@
 #pragma once
 
 #include "base/json_file.h"
-#include "workloads/spill/launch/file.h"
+#include "workloads/common/launch/invocation.h"
+
+typedef enum {
+    READ_SHAPES, // check everything, but leave the buffers empty
+    READ_DATA,
+} LaunchReading;
 
 typedef struct {
     Invocation *invocation;

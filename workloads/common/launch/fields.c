@@ -1,4 +1,4 @@
-#include "workloads/spill/launch/fields.h"
+#include "workloads/common/launch/fields.h"
 
 #include "base/host.h"
 

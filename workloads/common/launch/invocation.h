@@ -3,7 +3,7 @@
 
 #include "compile/build.h"
 #include "gpu/gpu.h"
-#include "workloads/spill/launch/element.h"
+#include "workloads/common/launch/element.h"
 
 typedef struct {
     char *name;

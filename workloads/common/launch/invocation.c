@@ -1,4 +1,4 @@
-#include "workloads/spill/launch/invocation.h"
+#include "workloads/common/launch/invocation.h"
 
 Buffer *invocation_buffer(Invocation *invocation, Value *value, const char *name, ElementType type, size_t count,
                           void *initial) {
