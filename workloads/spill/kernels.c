@@ -6,10 +6,12 @@
 #include <stdatomic.h>
 
 extern const SpillKernel cfd_kernel, qtc_kernel, md5hash_kernel, md_kernel, gaussian_kernel, conv_kernel, nn_kernel,
-    pc_kernel, vp_kernel;
+    pc_kernel, vp_kernel, sgemm_kernel, attention_kernel, wave_kernel, lbm_kernel, chemistry_kernel, rsa_kernel;
 
-const SpillKernel *const spill_kernels[] = {&cfd_kernel,  &qtc_kernel, &md5hash_kernel, &md_kernel, &gaussian_kernel,
-                                            &conv_kernel, &nn_kernel,  &pc_kernel,      &vp_kernel, NULL};
+const SpillKernel *const spill_kernels[] = {&cfd_kernel,      &qtc_kernel,       &md5hash_kernel,   &md_kernel,
+                                            &gaussian_kernel, &conv_kernel,      &nn_kernel,        &pc_kernel,
+                                            &vp_kernel,       &sgemm_kernel,     &attention_kernel, &wave_kernel,
+                                            &lbm_kernel,      &chemistry_kernel, &rsa_kernel,       NULL};
 
 const SpillKernel *spill_kernel_named(const char *name) {
     const SpillKernel *const *kernel = spill_kernels;
@@ -20,10 +22,18 @@ const SpillKernel *spill_kernel_named(const char *name) {
 
 Invocation spill_kernel_invocation(const SpillKernel *kernel) {
     return (Invocation){.name = xstrdup(kernel->name),
-                        .file = xformat("workloads/spill/kernels/%s.cu", kernel->name),
+                        .file = xformat("workloads/spill/%s/%s.cu", kernel->heavy ? "heavy" : "kernels", kernel->name),
                         .entry = xstrdup(kernel->name),
                         .grid = {1, 1, 1},
                         .block = {kernel->block.x, MAX(kernel->block.y, 1), 1}};
+}
+
+void *random_input(Invocation *invocation, const char *name, ElementType type, size_t count, double low, double high,
+                   uint64_t seed) {
+    void *elements = xcalloc(count, element_bytes(type));
+    element_fill_random(type, elements, count, low, high, random_stream(seed, invocation->buffer_count).state);
+    invocation_input(invocation, name, type, count, elements);
+    return elements;
 }
 
 int argument_int(const Invocation *invocation, size_t index) {
@@ -35,11 +45,13 @@ bool expect_near(const char *what, double found, double expected, double toleran
            FAIL_AS(err, ERROR_WRONG, "%s is %.17g, but the CPU finds %.17g", what, found, expected);
 }
 
-// No workload's output holds a word of all ones, so one that does was never written.
+// No workload's output holds a word of all ones, so one that does was never written. Any bits may make a limb or the
+// low half of a double, so there it takes two such words.
 static bool all_written(const Buffer *buffer, Error *err) {
     const uint32_t *words = buffer->result;
     size_t word = 0, count = buffer->bytes / sizeof *words;
-    while (words && word < count && words[word] != UINT32_MAX)
+    size_t partner = count % 2 == 0 && (buffer->type == TYPE_F64 || buffer->type == TYPE_U32);
+    while (words && word < count && (words[word] & words[word ^ partner]) != UINT32_MAX)
         word++;
     return word == count || FAIL_AS(err, ERROR_WRONG, "the kernel did not write %s[%zu]", buffer->name,
                                     word * sizeof *words / element_bytes(buffer->type));

@@ -1,11 +1,12 @@
-// The built-in workloads. Each is kernels/NAME.cu, whose kernel is called NAME, a descriptor in kernels/NAME.c, and a
-// row of spill_kernels. They are the nine of the RegDem paper, written afresh.
+// The built-in workloads. Each is NAME.cu, whose kernel is called NAME, a descriptor in NAME.c, and a row of
+// spill_kernels. kernels/ has the nine of the RegDem paper, written afresh, and heavy/ those that need many registers.
 #pragma once
 
 #include "workloads/common/launch/invocation.h"
 
 typedef struct {
     const char *name, *summary;
+    bool heavy;
     Dim block;
     double device_bytes; // roughly, at full size
 
@@ -29,6 +30,10 @@ Invocation spill_kernel_invocation(const SpillKernel *kernel);
 // `items` and `items_checked`.
 bool spill_kernel_check(const SpillKernel *kernel, const Invocation *invocation, uint64_t seed, cJSON *metrics,
                         Error *err);
+
+// For the generators: adds an input that is uniform from `low` to `high`, and gives its elements.
+void *random_input(Invocation *invocation, const char *name, ElementType type, size_t count, double low, double high,
+                   uint64_t seed);
 
 // For the references. An argument's value:
 int argument_int(const Invocation *invocation, size_t index);

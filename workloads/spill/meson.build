@@ -5,8 +5,12 @@ sources += files(
     'launch/declarations.c', 'launch/file.c', 'launch/skeleton.c',
     'report/advice.c', 'report/kernels.c', 'report/tables.c',
 )
-embedded += files('compare.cu', 'compare.h', 'kernels/shapes.h', 'kernels/trees.cuh')
+embedded += files('compare.cu', 'compare.h', 'heavy/shapes.h', 'kernels/shapes.h', 'kernels/trees.cuh')
 foreach kernel : ['cfd', 'qtc', 'md5hash', 'md', 'gaussian', 'conv', 'nn', 'pc', 'vp']
     sources += files('kernels' / kernel + '.c')
     embedded += files('kernels' / kernel + '.cu')
+endforeach
+foreach kernel : ['sgemm', 'attention', 'wave', 'lbm', 'chemistry', 'rsa']
+    sources += files('heavy' / kernel + '.c')
+    embedded += files('heavy' / kernel + '.cu')
 endforeach

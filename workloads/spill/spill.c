@@ -23,7 +23,9 @@ static void list_kernels(Strings *names) {
 }
 
 static const Axis axes[] = {
-    {"kernel", AXIS_NAMES, "built-in kernels; all of them unless a launch file is given", .list_choices = list_kernels},
+    {"kernel", AXIS_NAMES,
+     "built-in kernels; by default all, the light ones under --quick, or none beside a launch file",
+     .list_choices = list_kernels},
     {"size", AXIS_TEXT, "of their inputs; small ones check the builds but do not fill a GPU", .fallback = "full",
      .quick = "small", .choices = "full,small", .argument = "SIZE"},
     {"spill", AXIS_NAMES, "where registers over the cap go", .fallback = "all", .choices = SPILL_NAMES},
@@ -123,7 +125,8 @@ static void plan_built_in(Plan *jobs, const Options *options) {
     bool chosen = json_flag(options->given, "kernel");
     for (const SpillKernel *const *kernel = spill_kernels; *kernel; kernel++) {
         const char *name = (*kernel)->name;
-        if (chosen ? !option_has(options, "kernel", name) : options->operands.count > 0)
+        if (chosen ? !option_has(options, "kernel", name)
+                   : options->operands.count > 0 || (options->quick && (*kernel)->heavy))
             continue;
         SCOPED_FREE char *input = xformat("%s-%s", name, size);
         double bytes = equal(size, "full") ? (*kernel)->device_bytes : 1e6;
