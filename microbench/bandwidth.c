@@ -5,7 +5,8 @@
 #include "microbench/bandwidth.h"
 
 #include "gpu/arena.h"
-#include "measure/timing.h"
+#include "measure/measure.h"
+#include "measure/timer.h"
 #include "microbench/instructions.h"
 #include "microbench/layout.h"
 
@@ -70,8 +71,7 @@ static bool verify(void *state, Error *err) {
     return sum == expected || FAIL_AS(err, ERROR_WRONG, "the loads add up to %u and not to %u", sum, expected);
 }
 
-static void conclude(void *state, double median_us) {
-    const Reader *reader = state;
+static void conclude(const Reader *reader, double median_us) {
     double bytes = (double)vectors_read(reader) * READ_VECTOR_BYTES;
     json_set_number(reader->c->metrics, "read_bytes", bytes);
     json_set_rounded(reader->c->metrics, "gbps", bytes / median_us / 1e3, 4);
@@ -111,8 +111,10 @@ static bool measure_level(CUmodule module, const Level *level, Case *c, Error *e
     json_set_integer(c->metrics, "footprint_bytes", bytes);
     if (!level->batches && gpu->memory_mhz && gpu->memory_bus_bits) // two transfers in each cycle
         json_set_rounded(c->metrics, "driver_gbps", 2e-3 * gpu->memory_mhz * gpu->memory_bus_bits / 8, 4);
-    time_trials(c->job, &(Trial){c, &reader, .reset = reset, .launch = launch, .verify = verify, .conclude = conclude},
-                1);
+    Contender contender = {c, &reader, .reset = reset, .launch = launch, .verify = verify};
+    measure_contenders(c->job, &contender, 1);
+    conclude(&reader, contender.timing.us);
+    record_contenders(&contender, 1);
     return true;
 }
 

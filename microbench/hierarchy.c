@@ -7,7 +7,7 @@
 
 #include "gpu/monitor.h"
 #include "measure/statistics.h"
-#include "measure/timing.h"
+#include "measure/timer.h"
 #include "microbench/chase.h"
 #include "microbench/instructions.h"
 #include "microbench/layout.h"

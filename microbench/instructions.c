@@ -12,7 +12,7 @@
 #include "gpu/arena.h"
 #include "gpu/monitor.h"
 #include "measure/statistics.h"
-#include "measure/timing.h"
+#include "measure/timer.h"
 #include "microbench/modules.h"
 #include "microbench/probe.h"
 

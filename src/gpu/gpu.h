@@ -17,7 +17,7 @@ typedef struct {
     CUdevice device;
     CUcontext context;
     CUstream stream;     // all our work is ordered on it; it does not synchronise with the null stream
-    struct Timer *timer; // run/timing.c's own
+    struct Timer *timer; // measure/timer.c's own
 } Gpu;
 
 // Errors of these three are ERROR_UNAVAILABLE. See driver_present() for a machine with no driver.

@@ -1,2 +1,2 @@
-sources += files('statistics.c', 'timer.c', 'timing.c')
+sources += files('measure.c', 'search.c', 'statistics.c', 'timer.c', 'verdict.c')
 embedded += files('timer.cu', 'timer_shared.h')

@@ -35,12 +35,19 @@ Spread middle_spread(const double *samples, size_t count) {
 
 Estimate estimate_median(const double *samples, size_t count, double tick) {
     SCOPED_FREE double *sorted = sorted_copy(samples, count);
-    Estimate estimate = {.median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2};
-    if (count >= MIN_SAMPLES_FOR_INTERVAL) {
-        size_t k = droppable(count);
-        estimate.has_interval = true;
-        estimate.low = fmin(sorted[k], estimate.median - tick / 2);
-        estimate.high = fmax(sorted[count - 1 - k], estimate.median + tick / 2);
-    }
-    return estimate;
+    double median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    bool has_interval = count >= MIN_SAMPLES_FOR_INTERVAL;
+    size_t k = has_interval ? droppable(count) : 0;
+    return (Estimate){median, has_interval, fmin(sorted[k], median - tick / 2),
+                      fmax(sorted[count - 1 - k], median + tick / 2)};
+}
+
+double least_step(const double *times_us, size_t count) {
+    static const double ROUNDING_US = 0.0025; // of the driver's floats, and of ours to 1 ns
+    SCOPED_FREE double *sorted = sorted_copy(times_us, count);
+    double step = sorted[count - 1];
+    for (size_t i = 1; i < count; i++)
+        if (sorted[i] - sorted[i - 1] > ROUNDING_US)
+            step = fmin(step, sorted[i] - sorted[i - 1]);
+    return step;
 }

@@ -9,7 +9,7 @@ enum { MIN_SAMPLES_FOR_INTERVAL = 6 }; // with fewer, even the extremes cover le
 typedef struct {
     double median;
     bool has_interval;
-    double low, high;
+    double low, high; // the samples' range where there is no interval
 } Estimate;
 
 // `count` is at least 1. The interval is made of order statistics, widened to at least one `tick` about the median.
@@ -21,3 +21,6 @@ typedef struct {
 
 // The range of at least one sample, less the lowest and the highest tenth, rounded down.
 Spread middle_spread(const double *samples, size_t count);
+
+// The least distance between two of the times that differ: the tick of their clock, if they cover a range finely.
+double least_step(const double *times_us, size_t count);

@@ -12,6 +12,11 @@ extern "C" __global__ void gate(volatile TimerMail *mail, unsigned ticket) {
         }
 }
 
+extern "C" __global__ void spin(int cycles) {
+    for (long long end = clock64() + cycles; cycles && clock64() < end;) {
+    }
+}
+
 static __device__ unsigned long long next_tick() {
     unsigned long long start = global_ns(), now = start;
     for (int turns = 0; now == start && turns < (1 << 20); turns++)
@@ -19,18 +24,14 @@ static __device__ unsigned long long next_tick() {
     return now;
 }
 
-// Counts cycles from one edge of the nanosecond timer to another, and finds the timer's step.
+// Counts cycles from one edge of the nanosecond timer to another.
 extern "C" __global__ void read_clock(volatile TimerMail *mail) {
-    unsigned long long start_ns = next_tick(), now_ns = start_ns, tick_ns = ~0ull;
+    unsigned long long start_ns = next_tick(), now_ns = start_ns;
     long long start_cycles = clock64();
-    for (int turns = 0; now_ns - start_ns < CLOCK_WINDOW_NS && turns < CLOCK_WINDOW_NS; turns++) {
-        unsigned long long next_ns = next_tick();
-        tick_ns = min(tick_ns, next_ns - now_ns);
-        now_ns = next_ns;
-    }
+    for (int turns = 0; now_ns - start_ns < CLOCK_WINDOW_NS && turns < CLOCK_WINDOW_NS; turns++)
+        now_ns = next_tick();
     mail->cycles = clock64() - start_cycles;
     mail->ns = now_ns - start_ns;
-    mail->tick_ns = tick_ns;
 }
 
 // Reads `count` vectors, four per thread. The store never happens, but the compiler cannot know that.

@@ -1,15 +1,12 @@
-// One timed sample on the device. run/timing.h decides how many to take and checks them.
+// The GPU's clock: times between two events, behind a kernel that holds the stream until the host has queued the work.
 #pragma once
 
-#include "measure/timing.h"
+#include "measure/contender.h"
 
-typedef struct {
-    double us;
-    bool host_bound; // the GPU started before the host had queued all the work
-} Sample;
+extern const Clock gpu_clock;
 
-// Resets the trial's inputs, flushes L2 if it is cold, and times one launch.
-bool timer_sample(const Trial *trial, Sample *sample, Error *err);
+// The SM clock as a kernel sees it now.
+bool measure_sm_mhz(Gpu *gpu, double *mhz, Error *err);
 
-// The timer's resolution.
-bool timer_tick_us(Gpu *gpu, double *tick_us, Error *err);
+// The best rate at which a kernel reads DRAM, in GB/s. It is measured once per worker.
+bool measure_dram_gbps(Gpu *gpu, double *gbps, Error *err);

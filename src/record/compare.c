@@ -1,5 +1,6 @@
 #include "record/compare.h"
 
+#include "base/names.h"
 #include "measure/statistics.h"
 #include "record/record.h"
 #include "report/speedup.h"

@@ -1,1 +1,1 @@
-sources += files('compare.c', 'reader.c', 'record.c', 'records.c', 'utf8.c', 'writer.c')
+sources += files('compare.c', 'comparison.c', 'reader.c', 'record.c', 'records.c', 'utf8.c', 'writer.c')

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/names.h"
+#include "record/comparison.h"
 #include "record/reader.h"
 #include "record/record.h"
 #include "record/utf8.h"
@@ -18,7 +19,13 @@ typedef struct {
     uint32_t length;
     int section;
     size_t input; // numbered in order of arrival
+    size_t timed; // its place in `timed`, plus 1; 0 for none
 } Entry;
+
+typedef struct {
+    size_t comparison;
+    Timing timing;
+} Timed;
 
 typedef struct {
     const cJSON *record; // NULL until it arrives
@@ -31,7 +38,9 @@ struct Records {
     Entry *entries;
     size_t count;
 
-    Names section_keys, inputs, run_ids, loaded;
+    Names section_keys, inputs, run_ids, loaded, comparisons;
+    Timed *timed;
+    size_t timed_count, settled_count;
     Section *sections;
     RunInfo *run_infos;
     size_t section_count, run_count;
@@ -69,6 +78,8 @@ void records_release(Records **address) {
     names_free(&records->inputs);
     names_free(&records->run_ids);
     names_free(&records->loaded);
+    names_free(&records->comparisons);
+    free(records->timed);
     cJSON_Delete(records->runs);
     cJSON_Delete(records->current);
     close(records->descriptor);
@@ -100,6 +111,14 @@ static void file_result(Records *records, const cJSON *record, Entry *entry) {
         xformat("%zu\n%s\n%s", index, json_text(record, "input"), json_text(record, "input_hash"));
     entry->input = names_add(&records->inputs, input);
     run_of(records, record)->result_count++;
+    if (!record_timed(record))
+        return;
+    SCOPED_JSON cJSON *upgraded = cJSON_Duplicate(record, true);
+    record_upgrade(upgraded);
+    SCOPED_FREE char *comparison = xformat("%zu\n%s", index, json_text(upgraded, "comparison"));
+    *PUSH(records->timed, records->timed_count) =
+        (Timed){names_add(&records->comparisons, comparison), record_timing(upgraded)};
+    entry->timed = records->timed_count;
 }
 
 // `line` is the record as valid UTF-8.
@@ -185,6 +204,30 @@ void records_select(Records *records, const Section *section) {
     qsort(records->selection, records->selection_count, sizeof(Entry), by_input);
 }
 
+static int by_comparison(const void *left, const void *right) {
+    const Timed *a = *(Timed *const *)left, *b = *(Timed *const *)right;
+    return a->comparison != b->comparison ? (a->comparison < b->comparison ? -1 : 1) : (a > b) - (a < b);
+}
+
+static void settle_verdicts(Records *records) {
+    size_t count = records->settled_count = records->timed_count;
+    SCOPED_FREE Timed **sorted = xcalloc(count, sizeof(Timed *));
+    SCOPED_FREE Timing **timings = xcalloc(count, sizeof(Timing *));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &records->timed[i];
+    qsort(sorted, count, sizeof(Timed *), by_comparison);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        size_t bests = 0, undecided = 0;
+        for (; end < count && sorted[end]->comparison == sorted[first]->comparison; end++) {
+            const Timing *timing = timings[end] = &sorted[end]->timing;
+            bests += timing->verdict == VERDICT_BEST;
+            undecided += timing->verdict == VERDICT_NONE && timing->role != ROLE_BOUND;
+        }
+        if (bests != 1 || undecided)
+            decide_verdicts(timings + first, end - first);
+    }
+}
+
 static const cJSON *fetch(Records *records, const Entry *entry) {
     SCOPED_FREE char *line = xmalloc(entry->length);
     cJSON_Delete(records->current);
@@ -193,6 +236,12 @@ static const cJSON *fetch(Records *records, const Entry *entry) {
     if (!records->current) { // going on would summarise a part of the records as if it were all
         notice("cannot read back a temporary file");
         abort();
+    }
+    if (records->settled_count < records->timed_count)
+        settle_verdicts(records);
+    if (entry->timed) {
+        record_upgrade(records->current);
+        record_set_verdict(records->current, records->timed[entry->timed - 1].timing.verdict);
     }
     return records->current;
 }

@@ -6,6 +6,9 @@
 typedef struct Records Records;
 
 // The next result record, valid until the next call, or NULL at the end. A suite's callback gets the stream rewound.
+//
+// Every timed record comes with its role, comparison and verdict. Where a comparison has not exactly one best, as in
+// older records or those of several runs, its verdicts are decided anew.
 const cJSON *records_next(Records *records);
 void records_rewind(Records *records);
 

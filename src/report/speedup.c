@@ -1,40 +1,6 @@
 #include "report/speedup.h"
 
-struct LeagueRow {
-    double *values; // by entrant
-    size_t count;
-};
-
-void league_add(League *league, const char *contest, const char *entrant, double value) {
-    size_t row_count = league->contests.list.count, index = names_add(&league->contests, contest);
-    if (index == row_count)
-        *PUSH(league->rows, row_count) = (struct LeagueRow){0};
-    struct LeagueRow *row = &league->rows[index];
-    size_t column = names_add(&league->entrants, entrant);
-    while (row->count <= column)
-        *PUSH(row->values, row->count) = NAN;
-    row->values[column] = fmin(row->values[column], value);
-}
-
-double league_value(const League *league, size_t contest, const char *entrant) {
-    ptrdiff_t column = names_find(&league->entrants, entrant);
-    const struct LeagueRow *row = &league->rows[contest];
-    return column >= 0 && (size_t)column < row->count ? row->values[column] : NAN;
-}
-
-const char *league_winner(const League *league, size_t contest, bool (*eligible)(const char *entrant)) {
-    const struct LeagueRow *row = &league->rows[contest];
-    const char *winner = NULL;
-    double best = INFINITY;
-    for (size_t i = 0; i < row->count; i++) {
-        const char *entrant = league->entrants.list.items[i];
-        if (row->values[i] < best && (!eligible || eligible(entrant))) {
-            best = row->values[i];
-            winner = entrant;
-        }
-    }
-    return winner;
-}
+#include "base/text.h"
 
 void speedup_add(Speedup *speedup, double ratio) {
     if (!isfinite(ratio) || ratio <= 0) {
@@ -42,36 +8,43 @@ void speedup_add(Speedup *speedup, double ratio) {
         return;
     }
     speedup->counted++;
-    speedup->losses += ratio < 1;
     speedup->lowest = fmin(speedup->lowest, ratio);
     speedup->highest = fmax(speedup->highest, ratio);
     speedup->log_sum += log(ratio);
     speedup->geomean = exp(speedup->log_sum / (double)speedup->counted);
 }
 
-Speedup league_speedup(const League *league, const char *entrant, const char *baseline) {
-    Speedup result = NO_SPEEDUP;
-    for (size_t i = 0; i < league->contests.list.count; i++)
-        speedup_add(&result, league_value(league, i, baseline) / league_value(league, i, entrant));
-    return result;
+void speedup_compare(Speedup *speedup, const Timing *timing, const Timing *baseline) {
+    size_t before = speedup->counted;
+    speedup_add(speedup, baseline->us / timing->us);
+    speedup->wins += speedup->counted > before && clearly_faster(timing, baseline);
+    speedup->losses += speedup->counted > before && clearly_faster(baseline, timing);
 }
 
 char *speedup_basis(Speedup speedup) {
+    size_t ties = speedup.counted - speedup.wins - speedup.losses;
+    if (speedup.counted == 1 && !speedup.left_out)
+        return xstrdup(ties ? " (a tie)" : "");
+    Text text = {0};
+    text_printf(&text, " (geomean of %zu", speedup.counted);
     if (speedup.left_out)
-        return xformat(" (geomean of %zu, with %zu left out)", speedup.counted, speedup.left_out);
-    return speedup.counted > 1 ? xformat(" (geomean of %zu)", speedup.counted) : xstrdup("");
+        text_printf(&text, ", with %zu left out", speedup.left_out);
+    const struct {
+        size_t count;
+        const char *one, *several;
+    } outcomes[] = {{speedup.wins, "win", "wins"}, {ties, "tie", "ties"}, {speedup.losses, "loss", "losses"}};
+    const char *separator = ":";
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++)
+        if (outcomes[i].count) {
+            text_printf(&text, "%s %zu %s", separator, outcomes[i].count,
+                        outcomes[i].count == 1 ? outcomes[i].one : outcomes[i].several);
+            separator = ",";
+        }
+    text_append(&text, ")");
+    return text_take(&text);
 }
 
-char *speedup_text(Speedup speedup, const char *entrant, const char *baseline) {
+char *speedup_text(Speedup speedup, const char *name, const char *baseline) {
     SCOPED_FREE char *basis = speedup_basis(speedup);
-    return xformat("%s is %.2f× as fast as %s%s", entrant, speedup.geomean, baseline, basis);
-}
-
-void league_free(League *league) {
-    for (size_t i = 0; i < league->contests.list.count; i++)
-        free(league->rows[i].values);
-    free(league->rows);
-    names_free(&league->contests);
-    names_free(&league->entrants);
-    league->rows = NULL;
+    return xformat("%s is %.2f× as fast as %s%s", name, speedup.geomean, baseline, basis);
 }

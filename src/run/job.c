@@ -1,6 +1,8 @@
 #include "run/job.h"
 
 #include "base/host.h"
+#include "measure/timer.h"
+#include "record/comparison.h"
 #include "record/record.h"
 #include "run/completed.h"
 #include "run/outcome.h"
@@ -17,7 +19,7 @@ typedef struct {
 
 typedef struct JobLink {
     Channel *channel;
-    const char *suite;
+    const Suite *suite;
     const cJSON *filters;
     double timeout_s;
     Names done;
@@ -32,8 +34,10 @@ static bool is_done(const JobLink *link, const CaseState *state, const char *inp
     return names_find(&link->done, key) >= 0;
 }
 
-static void update_pending(CaseState *state) {
+static void update_case(CaseState *state) {
     const JobLink *link = state->c.job->link;
+    free(state->c.comparison);
+    state->c.comparison = comparison_name(state->identity, link->input_hash, link->suite->work_params);
     state->c.pending =
         state->wanted && !state->ended && !is_done(link, state, "") && !is_done(link, state, link->input_hash);
 }
@@ -51,13 +55,13 @@ static Case *add_case(Job *job, cJSON *identity) {
                          .id = record_case_id(identity),
                          .index = job->case_count,
                          .wanted = filter_keeps(job->link->filters, json_text(identity, "variant"))};
-    update_pending(state);
+    update_case(state);
     *PUSH(job->cases, job->case_count) = &state->c;
     return &state->c;
 }
 
 Case *job_add_case(Job *job, const char *benchmark, const char *variant, const char *unit, cJSON *params) {
-    cJSON *identity = identity_create(job->link->suite, job->input, benchmark, variant, unit, params);
+    cJSON *identity = identity_create(job->link->suite->name, job->input, benchmark, variant, unit, params);
     channel_send(job->link->channel, json_set(message_create("case"), "identity", cJSON_Duplicate(identity, true)));
     return add_case(job, identity);
 }
@@ -83,7 +87,7 @@ void job_set_input_hash(Job *job, const char *hash) {
     job->link->input_hash = xstrdup(hash);
     channel_send(job->link->channel, json_set_text(message_create("hash"), "input_hash", hash));
     for (size_t i = 0; i < job->case_count; i++)
-        update_pending((CaseState *)job->cases[i]);
+        update_case((CaseState *)job->cases[i]);
 }
 
 static void end_turn(JobLink *link) {
@@ -140,6 +144,17 @@ void job_preparing(Job *job) {
 void case_measured(Case *c, const double *samples, size_t count, double tick) {
     if (c->pending)
         end_case(c, outcome_measured(samples, count, tick, c->unit));
+}
+
+void case_timed(Case *c, const double *samples, size_t count, double tick, const Timing *timing) {
+    if (!c->pending)
+        return;
+    cJSON *outcome = outcome_measured(samples, count, tick, c->unit);
+    if (record_ok(outcome)) {
+        json_set_text(json_set_text(outcome, "role", role_names[timing->role]), "comparison", c->comparison);
+        record_set_verdict(outcome, timing->verdict);
+    }
+    end_case(c, outcome);
 }
 
 void case_static(Case *c) {
@@ -212,7 +227,7 @@ static bool run_job(Job *job, const Suite *suite, bool open_ended) {
     if (!ok && open_ended && job->case_count == link->declared_count && job->case_count > 0) {
         CaseState *first = (CaseState *)job->cases[0];
         first->wanted = true; // --filter must not hide that the cases it wants were never found
-        update_pending(first);
+        update_case(first);
     }
     if (ok)
         error_set(&err, ERROR_FAILED, "the suite gave it no result");
@@ -225,7 +240,7 @@ static bool run_job(Job *job, const Suite *suite, bool open_ended) {
 
 bool job_serve(Channel *channel, const Suite *suite, const cJSON *message, Gpu *gpu, const Target *target) {
     JobLink link = {.channel = channel,
-                    .suite = suite->name,
+                    .suite = suite,
                     .filters = json_get(message, "filters"),
                     .timeout_s = json_number(message, "timeout_s"),
                     .input_hash = xstrdup("")};
@@ -233,6 +248,7 @@ bool job_serve(Channel *channel, const Suite *suite, const cJSON *message, Gpu *
     Job job = job_of(message, &options);
     job.gpu = gpu;
     job.target = target;
+    job.clock = &gpu_clock;
     job.link = &link;
     const cJSON *item;
     cJSON_ArrayForEach (item, json_get(message, "done"))
@@ -245,6 +261,7 @@ bool job_serve(Channel *channel, const Suite *suite, const cJSON *message, Gpu *
 
     for (size_t i = 0; i < job.case_count; i++) {
         cJSON_Delete(job.cases[i]->metrics);
+        free(job.cases[i]->comparison);
         cJSON_Delete(((CaseState *)job.cases[i])->identity);
         free(job.cases[i]);
     }

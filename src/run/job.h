@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "measure/verdict.h"
 #include "run/options.h"
 
 typedef struct Job Job;
@@ -10,6 +11,7 @@ typedef struct Job Job;
 typedef struct {
     Job *job;
     const char *benchmark, *variant, *unit;
+    char *comparison;    // shared with its rivals; see Suite.work_params
     const cJSON *params; // what was chosen; an object
     cJSON *metrics;      // what was found; an object for the suite to fill before the case ends
     bool pending;        // false once it has a record: from this worker, one that crashed, or the run being resumed
@@ -21,7 +23,8 @@ struct Job {
     const cJSON *spec;
     Gpu *gpu;             // NULL in static mode
     const Target *target; // what to compile for; NULL only for a host_only suite
-    Case **cases;         // in the order declared
+    const struct Clock *clock;
+    Case **cases; // in the order declared
     size_t case_count;
     struct JobLink *link; // the worker's own
 };
@@ -47,10 +50,13 @@ void job_preparing(Job *job);
 // Ends a case as ok with the median of `samples`. `tick` is the timer's resolution in the case's unit.
 void case_measured(Case *c, const double *samples, size_t count, double tick);
 
+// The same for a time in µs, with its role and verdict. Suites leave this to `measure`.
+void case_timed(Case *c, const double *samples, size_t count, double tick, const Timing *timing);
+
 // Ends a case as ok with "source":"static" and no value.
 void case_static(Case *c);
 
 // Ends a case with the status that the error's kind names, and its message as the reason. If the error has poisoned
 // the CUDA context, this does not return: a new worker runs the job again with the remaining cases pending.
-// All three do nothing to a case that is not pending.
+// All these do nothing to a case that is not pending.
 void case_fail(Case *c, const Error *err);

@@ -19,6 +19,10 @@ typedef struct Suite {
     const Axis *axes;     // ends with {0}
     bool host_only;       // needs neither GPU nor toolkit
 
+    // Cases of one benchmark and input that agree in these params do the same work, and share a `comparison`. The list
+    // ends with NULL. With no list, each case stands alone.
+    const char *const *work_params;
+
     // Its benchmarks and variants, for `gpuchar list`.
     void (*describe)(Report *report);
 

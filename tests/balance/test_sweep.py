@@ -92,15 +92,26 @@ def timed(*names):
 
 def test_the_summary_quotes_the_marked_winner_and_counts_what_it_leaves_out(gpuchar, tmp_path):
     summary = made_up.shown(gpuchar, tmp_path, timed("a", "b", "c"), "--summary")
-    assert " a 8.00 vector 4.00 2.00 " in summary
-    assert " vector 4.000 2.00 8.00 1.000 2 2 1 " in summary
+    assert " a cusparse-alg1 8.00 vector 4.00 2.00 " in summary
+    assert " vector 4.000 2.00 8.00 1.000 1 1 2 1 " in summary
 
 
 def test_the_findings_name_the_winners_and_call_no_lone_figure_a_geomean(gpuchar, tmp_path):
     findings = made_up.shown(gpuchar, tmp_path, timed("a", "b", "c"), "--findings")
-    assert "within L2: winner 3.17× and auto 2.00× over cuSPARSE (geomean of 3)." in findings
-    assert "of 3: vector 3." in findings
-    assert "winner 2.00× and auto 1.00× over cuSPARSE." in made_up.shown(gpuchar, tmp_path, timed("a"), "--findings")
+    assert (
+        "within L2: auto is 2.00× as fast as the best baseline of each case, one of cusparse-alg1, cusparse-alg2 "
+        "(geomean of 3: 1 win, 2 ties); the best on CSR as given 3.17×."
+    ) in findings
+    assert "Of 3 comparisons, 1 ends in a tie. Most clear wins: vector 2." in findings
+    alone = made_up.shown(gpuchar, tmp_path, timed("a"), "--findings")
+    assert "auto is 1.00× as fast as cusparse-alg1, the best baseline (a tie); the best on CSR as given 2.00×." in alone
+
+
+def test_the_findings_give_the_time_back_to_back_too(gpuchar, tmp_path):
+    results = timed("b")
+    for result in results:
+        result["metrics"]["batched_us"] = result["value"] - 3
+    assert "8.00×. Back to back: 29.00×, 29.00×." in made_up.shown(gpuchar, tmp_path, results, "--findings")
 
 
 def test_static_findings_give_the_lanes_in_use(gpuchar, tmp_path):

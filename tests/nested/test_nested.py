@@ -43,12 +43,15 @@ def test_the_summary_counts_losses_and_failures(gpuchar, tmp_path):
     }
     cases = [(app, mode, {}, us, {}) for app, row in times.items() for mode, us in row.items()]
     summary = summary_of(gpuchar, tmp_path, cases)
-    assert "2.00× as fast as flat (geomean of 2, with 1 left out) and loses 1: bfs in." in summary
-    assert "3.00× as fast as best CDP (geomean of 2, with 1 left out) and loses 0." in summary
+    assert "amr in cdp-block 2.00 - win bfs in flat 0.50 - loss" in summary
+    assert (
+        "dtbl is 1.00× as fast as the best baseline of each case, one of cdp-block, flat "
+        "(geomean of 2, with 1 left out: 1 win, 1 loss), from 0.50× to 2.00×."
+    ) in summary
 
 
 def test_the_summary_fits_launch_costs(gpuchar, tmp_path):
-    costs = {"cdp": (16, 0.4), "dtbl": (4, 0.001), "ideal": (2, 0.0005)}
+    costs = {"cdp": (16, 0.4), "cdp-block": (8, 0.001), "flat": (2, 0), "dtbl": (4, 0.001), "ideal": (2, 0.0005)}
     cases = [
         (
             "launch-cost",
@@ -62,4 +65,5 @@ def test_the_summary_fits_launch_costs(gpuchar, tmp_path):
     ]
     summary = summary_of(gpuchar, tmp_path, cases)
     assert "cdp 16.0 400.00 900 7.0 1.00" in summary
-    assert "At 4000 one-block children, dtbl is 202.0× as fast as cdp and takes 2.00× the time of ideal." in summary
+    assert "dtbl is 1.50× as fast as cdp-block, the best baseline, and takes 2.00× the time of ideal." in summary
+    assert "A loop in the parent, which launches nothing, takes 0.25× its time." in summary

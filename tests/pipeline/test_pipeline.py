@@ -103,9 +103,12 @@ def test_summary_and_findings_count_losses(gpuchar, tmp_path):
     ]
     rows = gpuchar.records("show", made_up.save(tmp_path, results), "--summary")
     [row] = [row for row in rows if row.get("pipeline") == "geomean"]
-    assert [float(row[f"over {name}"]) for name in ("kbk", "megakernel", "best fixed")] == [2, 2, 1]
+    assert [float(row[f"over {name}"]) for name in ("kbk", "megakernel", "best baseline")] == [2, 2, 1]
     findings = made_up.shown(gpuchar, tmp_path, results, "--findings")
-    assert "hybrid is 2.00× as fast as kbk (geomean of 2), from 0.50× to 8.00×." in findings
+    assert (
+        "hybrid is 1.00× as fast as the best baseline of each case, one of megakernel, kbk "
+        "(geomean of 2: 1 win, 1 loss), from 0.50× to 2.00×."
+    ) in findings
 
 
 def test_static_findings_give_the_megakernels_registers(gpuchar, tmp_path):

@@ -15,7 +15,10 @@ FORMAT_1 = Path(__file__).parent / "format-1"
 
 def test_records(gpuchar):
     path = FORMAT_1 / "records.jsonl"
-    assert gpuchar.records("show", path) == load(path)
+    shown = gpuchar.records("show", path)
+    added = ("role", "comparison", "verdict")
+    assert [{key: value for key, value in record.items() if key not in added} for record in shown] == load(path)
+    assert all((record.get("unit") == "us" and record["status"] == "ok") == ("role" in record) for record in shown)
     assert "7 cases: 6 ok, 1 skipped" in gpuchar.run("show", path).stdout
     assert "0 slower, 0 faster, 6 within noise" in gpuchar.run("compare", path, path).stdout
 

@@ -49,7 +49,7 @@ def test_no_gain_beyond_the_noise_means_leave_it_alone(summary, value, spread):
 def test_winners_are_chosen_by_one_set_of_samples_and_quoted_from_the_other(summary):
     text = summary(
         record("default", 100),
-        record("local", 125, estimate=50),
+        record("local", 125, estimate=50, spread=0.7),
         record("pragma", 50, estimate=99),
         record("demote", 10, without="loads"),
         record("default", 100, kernel="edge"),
@@ -64,4 +64,5 @@ def test_winners_are_chosen_by_one_set_of_samples_and_quoted_from_the_other(summ
 def test_the_findings_count_the_kernels_that_gain(gpuchar, tmp_path):
     results = [record("default", 100), record("local", 25), record("default", 100, kernel="edge")]
     findings = made_up.shown(gpuchar, tmp_path, results, "--findings")
-    assert "2.00× as fast as the default (geomean of 2); 1 gains, by up to 4.00×." in findings
+    assert "2.00× as fast as the default (geomean of 2: 1 win, 1 tie), and at most 4.00×." in findings
+    assert "pick is 1.00× as fast as the default (geomean of 2: 2 ties), which is 0% of the possible gain." in findings

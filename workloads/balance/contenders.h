@@ -5,4 +5,4 @@
 
 // `cases` share the problem's workload, precision and extent. Each is ended, statically where there is no GPU.
 // `files` maps the names of a user's schedules to their paths.
-void contest_run(Problem *problem, Case **cases, size_t count, const cJSON *files);
+void sweep_measure(Problem *problem, Case **cases, size_t count, const cJSON *files);

@@ -117,15 +117,15 @@ extern const Variant narrow_variant;
 #define FILE_OF(name) "workloads/balance/schedules/" name ".cuh"
 
 const Schedule schedules[] = {
-    {"thread-mapped", "a thread per tile", FILE_OF("thread_mapped"), DEALS_BY_TILE},
+    {"thread-mapped", "a thread per tile", FILE_OF("thread_mapped"), DEALS_BY_TILE, .standard = true},
     {"vector", "a sub-warp per tile", FILE_OF("vector"), DEALS_BY_TILE, .max_group = 32, .tune = tune_vector},
     {"group-mapped", "a group of threads pools its tiles", FILE_OF("group_mapped"), DEALS_BY_POOL, .max_group = 1024,
      .tune = tune_pool, .coalesced = true},
-    {"binned", "tiles sorted into thread, warp and block classes", FILE_OF("binned"), DEALS_BY_BIN},
+    {"binned", "tiles sorted into thread, warp and block classes", FILE_OF("binned"), DEALS_BY_BIN, .standard = true},
     {"work-oriented", "equal shares of tiles plus atoms per thread", FILE_OF("work_oriented"), DEALS_BY_PATH,
      .tune = tune_walk},
     {"merge-path", "the same in two levels, through shared memory", FILE_OF("merge_path"), DEALS_BY_PATH,
-     .tune = tune_walk, .coalesced = true},
+     .tune = tune_walk, .coalesced = true, .standard = true},
     {"nonzero-split", "equal shares of atoms per block", FILE_OF("nonzero_split"), DEALS_BY_ATOMS, .max_group = 32,
      .tune = tune_span, .coalesced = true},
     {"row-blocks", "runs of whole tiles per block, long tiles in pieces", FILE_OF("row_blocks"), DEALS_BY_ATOMS,

@@ -187,7 +187,7 @@ static bool run(Job *job, Error *err) {
             .wide = json_integer(c->params, "offset_bits") == 64,
             .extent = workload->extent ? (int)json_integer(c->params, workload->extent) : 0,
         };
-        contest_run(&problem, rivals, count, files);
+        sweep_measure(&problem, rivals, count, files);
     }
     return true;
 }
@@ -197,6 +197,7 @@ const Suite sweep_suite = {
     .summary = "Which load-balancing schedule wins on your matrices and graphs",
     .operands = "[INPUT...]",
     .axes = axes,
+    .work_params = (const char *const[]){"precision", "columns", "sources", "offset_bits", "cache", NULL},
     .describe = describe,
     .plan = plan,
     .run = run,

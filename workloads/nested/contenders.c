@@ -9,16 +9,16 @@ typedef struct {
     Build *builds;   // as many
     size_t count;    // of cases
     Census census;
-} Contest;
+} Runners;
 
-static void contest_free(Contest *contest) {
-    for (size_t i = 0; i <= contest->count; i++) {
-        runner_free(&contest->runners[i]);
-        binary_free(&contest->builds[i].binary);
+static void runners_free(Runners *all) {
+    for (size_t i = 0; i <= all->count; i++) {
+        runner_free(&all->runners[i]);
+        binary_free(&all->builds[i].binary);
     }
-    free(contest->runners);
-    free(contest->builds);
-    strings_free(&contest->defines);
+    free(all->runners);
+    free(all->builds);
+    strings_free(&all->defines);
 }
 
 static bool built(const Build *build, Error *err) {
@@ -36,9 +36,8 @@ static bool describe_resources(const Runner *runner, const Build *build, unsigne
     return true;
 }
 
-static bool open_runner(Contest *contest, size_t index, Error *err) {
-    return built(&contest->builds[index], err) &&
-           runner_open(&contest->runners[index], &contest->builds[index].binary, err);
+static bool open_runner(Runners *all, size_t index, Error *err) {
+    return built(&all->builds[index], err) && runner_open(&all->runners[index], &all->builds[index].binary, err);
 }
 
 // It gives the thresholds that are worth trying, and the room that launches need.
@@ -47,80 +46,74 @@ static bool needs_census(const Runner *runner) {
     return equal(json_text(runner->c->params, "threshold"), "best") || (family != FAMILY_FLAT && family != FAMILY_DTBL);
 }
 
-static bool take_census(Contest *contest, Error *err) {
-    Runner *runner = &contest->runners[contest->count];
-    return open_runner(contest, contest->count, err) &&
+static bool take_census(Runners *all, Error *err) {
+    Runner *runner = &all->runners[all->count];
+    return open_runner(all, all->count, err) &&
            runner_choose(runner, (Choice){WARP_THREADS, {CHILD_THREADS}}, 0, err) &&
-           census_take(runner, &contest->census, err);
+           census_take(runner, &all->census, err);
 }
 
-static bool get_ready(Contest *contest, size_t index, double *never_us, Error *err) {
-    Runner *runner = &contest->runners[index];
-    Trial trial = runner_trial(runner);
-    json_set_integer(runner->c->metrics, "rounds", contest->scenario->rounds);
-    job_preparing(contest->scenario->job);
-    return open_runner(contest, index, err) && runner_tune(runner, &contest->census, never_us, err) &&
-           describe_resources(runner, &contest->builds[index], runner->choice.shape.threads, err) &&
-           count_launches(runner, err) && trial_repeat(&trial, json_integer(runner->c->params, "repeat"), err);
+static bool prepare(Runners *all, size_t index, Contender *contender, double *never_us, Error *err) {
+    Runner *runner = &all->runners[index];
+    json_set_integer(runner->c->metrics, "rounds", all->scenario->rounds);
+    job_preparing(all->scenario->job);
+    return open_runner(all, index, err) && runner_tune(runner, &all->census, never_us, err) &&
+           describe_resources(runner, &all->builds[index], runner->choice.shape.threads, err) &&
+           count_launches(runner, err) && contender_repeat(contender, json_integer(runner->c->params, "repeat"), err);
 }
 
 // The limit on pending launches belongs to the context. A mode that needs it raised is timed alone, so that the others
 // are timed under the limit that they were tuned under.
-static void measure(Contest *contest) {
-    Job *job = contest->scenario->job;
-    SCOPED_FREE Trial *together = xcalloc(contest->count, sizeof *together);
-    size_t count = 0;
+static bool measure(Runners *all, Error *err) {
+    Job *job = all->scenario->job;
+    SCOPED_FREE Contender *contenders = xcalloc(all->count, sizeof *contenders);
     double never_us = 0;
-    Error err;
-    for (size_t i = 0; i < contest->count; i++) {
-        Runner *runner = &contest->runners[i];
-        Trial trial = runner_trial(runner);
-        if (!get_ready(contest, i, &never_us, &err))
-            case_fail(runner->c, &err);
-        else if (runner_pending_launches(runner, &contest->census) > USUAL_PENDING_LAUNCHES)
-            time_trials(job, &trial, 1);
-        else
-            together[count++] = trial;
+    for (size_t i = 0; i < all->count; i++) {
+        Runner *runner = &all->runners[i];
+        contenders[i] = runner_contender(runner);
+        if (!prepare(all, i, &contenders[i], &never_us, err))
+            case_fail(runner->c, err);
+        else if (runner_pending_launches(runner, &all->census) > USUAL_PENDING_LAUNCHES)
+            measure_contenders(job, &contenders[i], 1);
     }
-    if (!allow_pending_launches(0, &err))
-        for (size_t i = 0; i < count; i++)
-            case_fail(together[i].c, &err);
-    time_trials(job, together, count);
+    if (!allow_pending_launches(0, err))
+        return false;
+    measure_contenders(job, contenders, all->count);
+    record_contenders(contenders, all->count);
+    return true;
 }
 
-static void describe_statically(const Contest *contest) {
+static void describe_statically(const Runners *all) {
     Error err;
-    for (size_t i = 0; i < contest->count; i++) {
-        const Runner *runner = &contest->runners[i];
-        if (describe_resources(runner, &contest->builds[i], runner->mode->shapes->threads, &err))
+    for (size_t i = 0; i < all->count; i++) {
+        const Runner *runner = &all->runners[i];
+        if (describe_resources(runner, &all->builds[i], runner->mode->shapes->threads, &err))
             case_static(runner->c);
         else
             case_fail(runner->c, &err);
     }
 }
 
-void nested_contest(Scenario *scenario, Case **cases, size_t count) {
+void nested_measure(Scenario *scenario, Case **cases, size_t count) {
     Job *job = scenario->job;
     const cJSON *given = json_get(job->options->axes, "share");
     unsigned share = given ? (unsigned)given->valuedouble : NEVER;
-    SCOPED(contest_free)
-    Contest contest = {scenario, .runners = xcalloc(count + 1, sizeof(Runner)),
-                       .builds = xcalloc(count + 1, sizeof(Build)), .count = count};
+    SCOPED(runners_free)
+    Runners all = {scenario, .runners = xcalloc(count + 1, sizeof(Runner)), .builds = xcalloc(count + 1, sizeof(Build)),
+                   .count = count};
     bool census = false;
     for (size_t i = 0; i <= count; i++) {
-        Runner *runner = &contest.runners[i];
+        Runner *runner = &all.runners[i];
         *runner = (Runner){scenario, cases[i % count], mode_named(i < count ? cases[i]->variant : "flat-warp"),
                            .share = share};
-        contest.builds[i].unit.source = runner_source(runner, &contest.defines);
+        all.builds[i].unit.source = runner_source(runner, &all.defines);
         census |= job->gpu && i < count && needs_census(runner);
     }
-    build_all(job->target, contest.builds, count + census);
+    build_all(job->target, all.builds, count + census);
     Error err;
     if (!job->gpu)
-        describe_statically(&contest);
-    else if (scenario_open(scenario, &err) && (!census || take_census(&contest, &err)))
-        measure(&contest);
-    else
+        describe_statically(&all);
+    else if (!scenario_open(scenario, &err) || (census && !take_census(&all, &err)) || !measure(&all, &err))
         for (size_t i = 0; i < count; i++)
             case_fail(cases[i], &err);
     job_preparing(job);

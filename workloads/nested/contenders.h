@@ -1,8 +1,8 @@
 // Runs the modes of one scenario against each other.
 #pragma once
 
-#include "measure/timing.h"
+#include "measure/measure.h"
 #include "workloads/nested/scenario.h"
 
 // Ends each of `cases`, whose variants are modes. The scenario needs its fields down to `children`.
-void nested_contest(Scenario *scenario, Case **cases, size_t count);
+void nested_measure(Scenario *scenario, Case **cases, size_t count);

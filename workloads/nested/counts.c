@@ -10,10 +10,10 @@ typedef struct {
 // Leaves the sum in the first shard.
 static bool counted_pass(Runner *runner, DeviceCounts *found, Error *err) {
     Gpu *gpu = runner->scenario->job->gpu;
-    Trial trial = runner_trial(runner);
+    Contender contender = runner_contender(runner);
     memset(&runner->host_counts, 0, sizeof runner->host_counts);
     runner->counting = true;
-    bool ok = gpu_fill(gpu, runner->argument.counts, 0, sizeof *found, err) && trial_check(&trial, err) &&
+    bool ok = gpu_fill(gpu, runner->argument.counts, 0, sizeof *found, err) && contender_check(&contender, err) &&
               gpu_download(gpu, found, runner->argument.counts, sizeof *found, err);
     runner->counting = false;
     Counts *sum = found->shards;

@@ -9,17 +9,20 @@ static const GridShape RESIDENT[] = {{CHILD_THREADS}, {CHILD_THREADS, 8}, {CHILD
 static const GridShape NO_CHOICE[] = {{CHILD_THREADS}, {0}};
 
 const Mode modes[] = {
-    {"flat", "the parent thread loops", FAMILY_FLAT, SMALL_BLOCKS},
-    {"flat-warp", "the parent's warp runs its long loops together", FAMILY_FLAT, SMALL_BLOCKS, .shares = true},
-    {"cdp", "a device-side kernel launch for each child", FAMILY_CDP, SMALL_BLOCKS},
-    {"cdp-warp", "one launch for the children of a warp", FAMILY_CDP, SMALL_BLOCKS, .team_threads = WARP_THREADS},
-    {"cdp-block", "one launch for the children of a block", FAMILY_CDP, LARGE_BLOCKS, .team_threads = 256},
-    {"dtbl", "children join the parents' resident kernel", FAMILY_DTBL, RESIDENT},
-    {"dtbl-follow-up", "no kernel is eligible, so children wait for a follow-up launch", FAMILY_DTBL, RESIDENT,
-     .follows_up = true},
-    {"ideal", "recorded children replayed as prebuilt grids, level by level", FAMILY_IDEAL, SMALL_BLOCKS},
-    {"host", "launch-cost only: the host launches each child into a stream", FAMILY_HOST, NO_CHOICE},
-    {"graph", "launch-cost only: a CUDA graph with a node for each child", FAMILY_GRAPH, NO_CHOICE},
+    {"flat", "the parent thread loops", FAMILY_FLAT, ROLE_BASELINE, SMALL_BLOCKS},
+    {"flat-warp", "the parent's warp runs its long loops together", FAMILY_FLAT, ROLE_BASELINE, SMALL_BLOCKS,
+     .shares = true},
+    {"cdp", "a device-side kernel launch for each child", FAMILY_CDP, ROLE_BASELINE, SMALL_BLOCKS},
+    {"cdp-warp", "one launch for the children of a warp", FAMILY_CDP, ROLE_BASELINE, SMALL_BLOCKS,
+     .team_threads = WARP_THREADS},
+    {"cdp-block", "one launch for the children of a block", FAMILY_CDP, ROLE_BASELINE, LARGE_BLOCKS,
+     .team_threads = 256},
+    {"dtbl", "children join the parents' resident kernel", FAMILY_DTBL, ROLE_CANDIDATE, RESIDENT},
+    {"dtbl-follow-up", "no kernel is eligible, so children wait for a follow-up launch", FAMILY_DTBL, ROLE_CANDIDATE,
+     RESIDENT, .follows_up = true},
+    {"ideal", "recorded children replayed as prebuilt grids, level by level", FAMILY_IDEAL, ROLE_BOUND, SMALL_BLOCKS},
+    {"host", "launch-cost only: the host launches each child into a stream", FAMILY_HOST, ROLE_BASELINE, NO_CHOICE},
+    {"graph", "launch-cost only: a CUDA graph with a node for each child", FAMILY_GRAPH, ROLE_BASELINE, NO_CHOICE},
     {0},
 };
 
@@ -219,9 +222,22 @@ static bool verify(void *state, Error *err) {
     return runner_check_error(state, err) && scenario_verify(((Runner *)state)->scenario, err);
 }
 
-Trial runner_trial(Runner *runner) {
-    return (Trial){
-        runner->c, runner, poison, reset, launch_repetition, verify, .host_driven = !mode_has_parents(runner->mode)};
+static bool audit(void *state, Error *err) {
+    return runner_check_error(state, err);
+}
+
+Contender runner_contender(Runner *runner) {
+    // launch-cost asks what a launch costs, and a flat mode makes none.
+    bool is_floor = runner->scenario->application == &launch_cost_application && runner->mode->family == FAMILY_FLAT;
+    return (Contender){runner->c,
+                       runner,
+                       poison,
+                       reset,
+                       launch_repetition,
+                       verify,
+                       .audit = audit,
+                       .role = is_floor ? ROLE_BOUND : runner->mode->role,
+                       .host_driven = !mode_has_parents(runner->mode)};
 }
 
 // Runs the scenario once, a level at a time, and keeps each level's children as a grid.

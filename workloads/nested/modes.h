@@ -1,7 +1,7 @@
 // The modes, and a runner: one of them, set up for one scenario.
 #pragma once
 
-#include "measure/timing.h"
+#include "measure/measure.h"
 #include "workloads/nested/scenario.h"
 
 typedef enum {
@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     const char *name, *summary;
     Family family;
+    Role role;
     const GridShape *shapes; // to try, ending with {0}; the threshold is chosen under the first
     unsigned team_threads;   // the fewest that share one launch; 0 where launches are not aggregated
     bool shares;             // its threshold says which loops a whole warp runs
@@ -80,7 +81,7 @@ void runner_free(Runner *runner);
 // Takes on a choice, under which at most `blocks` child blocks are launched in a repetition.
 bool runner_choose(Runner *runner, Choice choice, uint64_t blocks, Error *err);
 
-Trial runner_trial(Runner *runner);
+Contender runner_contender(Runner *runner);
 
 // Reads the device's error word and, where it is set, explains it and makes the runner fit for use again.
 bool runner_check_error(Runner *runner, Error *err);

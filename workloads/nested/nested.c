@@ -172,7 +172,7 @@ static bool run(Job *job, Error *err) {
         SCOPED(scenario_free)
         Scenario scenario = {job, application_named(c->benchmark), .graph = &graph,
                              .scale = json_number(job->options->axes, "scale"), .children = (unsigned)children};
-        nested_contest(&scenario, rivals, count);
+        nested_measure(&scenario, rivals, count);
     }
     return true;
 }
@@ -182,6 +182,7 @@ const Suite nested_suite = {
     .summary = "How work that is found at run time should be launched",
     .operands = "[INPUT...]",
     .axes = axes,
+    .work_params = (const char *const[]){"children", "scale", "share", NULL},
     .describe = describe,
     .plan = plan,
     .run = run,

@@ -7,7 +7,7 @@
 
 #include "base/host.h"
 #include "base/random.h"
-#include "measure/timing.h"
+#include "measure/measure.h"
 #include "workloads/nested/forest.h"
 #include "workloads/nested/table.h"
 
@@ -138,9 +138,10 @@ bool run_table_check(Case *c, Error *err) {
         return true;
     }
     SCOPED(check_free) Check check = {c, {.gpu = job->gpu}};
-    Trial trial = {c, &check, NULL, reset, launch, verify, .host_driven = true};
-    if (!open_check(&check, &binary, err) || !trial_repeat(&trial, json_integer(c->params, "repeat"), err))
+    Contender contender = {c, &check, NULL, reset, launch, verify, .host_driven = true};
+    if (!open_check(&check, &binary, err) || !contender_repeat(&contender, json_integer(c->params, "repeat"), err))
         return false;
-    time_trials(job, &trial, 1);
+    measure_contenders(job, &contender, 1);
+    record_contenders(&contender, 1);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "workloads/nested/tune.h"
 
+#include "measure/search.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -50,13 +52,13 @@ static bool choose(Runner *runner, const Census *census, Choice choice, Error *e
 // Infinite for a choice that fails, as by running out of room.
 static double try_choice(Search *search, Choice choice) {
     Runner *runner = search->runner;
-    Trial trial = runner_trial(runner);
+    Contender contender = runner_contender(runner);
     int samples = runner->scenario->job->options->quick ? QUICK_TRIAL_SAMPLES : TRIAL_SAMPLES;
-    double us;
+    Budget budget = {samples, fmin(HOPELESS * search->best_us, LONG_TRIAL_US)};
     if (!choose(runner, search->census, choice, &search->failure) ||
-        !trial_estimate(&trial, samples, fmin(HOPELESS * search->best_us, LONG_TRIAL_US), &us, &search->failure) ||
-        !runner_check_error(runner, &search->failure))
+        !search_estimate(&contender, 1, budget, &search->failure))
         return INFINITY;
+    double us = contender.estimate_us;
     if (choice.threshold == NEVER && (*search->never_us == 0 || us < *search->never_us))
         *search->never_us = us;
     if (us < search->best_us) {

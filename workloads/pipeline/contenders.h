@@ -3,4 +3,4 @@
 
 #include "run/job.h"
 
-bool pipeline_contest(Job *job, Error *err);
+bool pipeline_measure(Job *job, Error *err);

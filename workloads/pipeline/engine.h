@@ -1,7 +1,7 @@
 // One pipeline on one GPU, with its input and queues, and the executions that take it through one mapping each.
 #pragma once
 
-#include "measure/timing.h"
+#include "measure/measure.h"
 #include "workloads/pipeline/mapping.h"
 
 typedef struct Execution Execution;
@@ -40,7 +40,6 @@ struct Execution {
     int launches;           // in its last run
     int wanted[MAX_STAGES]; // blocks of each persistent kernel
     CUgraphExec graph;      // built at the first launch
-    cJSON *metrics;         // of the case that times it
     bool failed;            // in any of its runs
     Error error;
 };
@@ -59,7 +58,7 @@ void engine_close(Engine *engine);
 bool execution_open(Execution *execution, Engine *engine, const Mapping *mapping, Error *err);
 void execution_close(Execution *execution);
 
-Trial execution_trial(Execution *execution, Case *c);
+Contender execution_contender(Execution *execution, Case *c);
 
 // Every run is audited, timed or not, before the next starts: its faults, the SMs that it got, and its counts of items.
 // This waits for the last run and gives the execution's first error.

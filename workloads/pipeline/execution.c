@@ -222,18 +222,23 @@ static bool verify(void *state, Error *err) {
            app_compare(problem, engine->output, err);
 }
 
-Trial execution_trial(Execution *execution, Case *c) {
+static bool audit(void *state, Error *err) {
+    return execution_audit(state, err);
+}
+
+Contender execution_contender(Execution *execution, Case *c) {
     // With no loop the host has nothing to wait for, and kbk is queued like any other model.
     bool loops = program_loops(execution->engine->program);
-    return (Trial){c, execution, poison, reset, launch, verify, .host_driven = model_of(execution) == KBK && loops};
+    return (Contender){c,      execution, poison,         reset,
+                       launch, verify,    .audit = audit, .host_driven = model_of(execution) == KBK && loops};
 }
 
 bool execution_observe(const Execution *execution, Case *c, Error *err) {
     Execution observed = *execution;
     observed.run.events = execution->engine->events;
     observed.graph = NULL;
-    Trial trial = execution_trial(&observed, c);
-    bool ok = trial_check(&trial, err);
+    Contender contender = execution_contender(&observed, c);
+    bool ok = contender_check(&contender, err);
     if (execution->engine->unaudited == &observed)
         execution->engine->unaudited = NULL;
     if (observed.graph)

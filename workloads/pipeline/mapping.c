@@ -3,13 +3,13 @@
 const char *const model_names[MODEL_COUNT] = {"rtc", "kbk", "kbk-graph", "dynamic", "megakernel", "fused", "fine"};
 
 const VariantInfo variants[VARIANT_COUNT] = {
-    {"rtc", "all stages in one kernel, each block running its seeds to completion"},
-    {"kbk", "a kernel per stage, with the host driving the loops"},
-    {"kbk-graph", "the same kernels as a CUDA graph with conditional loops"},
-    {"dynamic", "a launch from the device for each item"},
-    {"megakernel", "one persistent kernel that polls every queue"},
-    {"coarse", "a persistent kernel per stage, each on its own SMs"},
-    {"fine", "a persistent kernel per stage, with a quota of blocks on every SM"},
+    {"rtc", "all stages in one kernel, each block running its seeds to completion", ROLE_BASELINE},
+    {"kbk", "a kernel per stage, with the host driving the loops", ROLE_BASELINE},
+    {"kbk-graph", "the same kernels as a CUDA graph with conditional loops", ROLE_BASELINE},
+    {"dynamic", "a launch from the device for each item", ROLE_BASELINE},
+    {"megakernel", "one persistent kernel that polls every queue", ROLE_BASELINE},
+    {"coarse", "a persistent kernel per stage, each on its own SMs", ROLE_BASELINE},
+    {"fine", "a persistent kernel per stage, with a quota of blocks on every SM", ROLE_BASELINE},
     {"hybrid", "the tuner's choice of groups of stages, each with its own model and SMs"},
     {"online-off", "the best mapping of two or more groups that keep their SMs"},
     {"online-on", "the best one in which a drained group's SMs go to the group that is most behind"},

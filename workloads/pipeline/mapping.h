@@ -1,6 +1,7 @@
 // How a pipeline's stages are laid on the GPU. Every variant of the suite is a family of mappings.
 #pragma once
 
+#include "measure/verdict.h"
 #include "workloads/pipeline/program.h"
 
 // The first four take the whole pipeline and the whole GPU. The rest are persistent, and can be one group of several.
@@ -23,6 +24,7 @@ typedef enum {
 
 typedef struct {
     const char *name, *summary;
+    Role role;
 } VariantInfo;
 extern const VariantInfo variants[VARIANT_COUNT];
 Variant variant_named(const char *name); // VARIANT_COUNT where there is none

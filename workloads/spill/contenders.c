@@ -1,65 +1,72 @@
-// The best of twenty noisy times is too good, so there are two sets of samples. The first gives each variant its
-// `estimate_us`, by which winners are chosen. The second, taken afresh, gives the record's value, which is quoted.
+// The builds of one kernel as contenders: the default is the baseline, and its output is what the others must write.
 #include "workloads/spill/contenders.h"
 
 #include "data/filenames.h"
-#include "measure/statistics.h"
-#include "measure/timing.h"
+#include "measure/measure.h"
+#include "measure/search.h"
 #include "workloads/spill/emit.h"
 #include "workloads/spill/fixture.h"
 #include "workloads/spill/launch/file.h"
 
 #include <math.h>
 
-enum { BASELINE_REPEATS = 3, ESTIMATE_ROUNDS = 5 };
+enum { BASELINE_REPEATS = 3, CARVEOUT_ROUNDS = 5 };
 
 // An SM's L1 is what its shared memory leaves, and the driver sets aside about twice the shared memory that the blocks
 // need. So every build, the default too, is also tried with no more than it needs, and keeps that if it gains this
 // much.
 static const double CARVEOUT_GAIN = 1.005;
-enum { DRIVERS_CARVEOUT, TIGHT_CARVEOUT, CARVEOUTS };
+static const double LONG_TRIAL_US = 5e3; // one sample of such a build is steady enough
 
 typedef struct {
     Case *c;
     Fixture *fixture;
     Launch launch;
     bool inexact;
-    int carveout_percent[CARVEOUTS];
-    double rounds_us[CARVEOUTS][ESTIMATE_ROUNDS];
-} Entrant;
+    int carveout_percent;
+    const Variants *variants;
+    const Variant *variant;
+} LoadedBuild;
+
+static bool set_carveout(const LoadedBuild *build, Error *err) {
+    return CU(err, cuFuncSetAttribute, build->launch.kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+              build->carveout_percent);
+}
 
 static bool reset(void *state, Error *err) {
-    return fixture_reset(((Entrant *)state)->fixture, err);
+    return set_carveout(state, err) && fixture_reset(((LoadedBuild *)state)->fixture, err);
 }
 
 static bool launch(void *state, Error *err) {
-    const Entrant *entrant = state;
-    return gpu_launch(entrant->fixture->arena.gpu, &entrant->launch, entrant->fixture->arguments, err);
+    const LoadedBuild *build = state;
+    return gpu_launch(build->fixture->arena.gpu, &build->launch, build->fixture->arguments, err);
 }
 
 static bool verify(void *state, Error *err) {
-    Entrant *entrant = state;
+    LoadedBuild *build = state;
     bool exact;
-    if (!fixture_compare(entrant->fixture, &exact, err))
+    if (!fixture_compare(build->fixture, &exact, err))
         return false;
-    entrant->inexact |= !exact;
-    json_set_flag(entrant->c->metrics, "bit_identical", !entrant->inexact);
+    build->inexact |= !exact;
+    json_set_flag(build->c->metrics, "bit_identical", !build->inexact);
     return true;
 }
 
-static Trial trial_of(Entrant *entrant) {
-    return (Trial){.c = entrant->c, .state = entrant, .reset = reset, .launch = launch, .verify = verify};
+static bool prepare(void *state, Error *err);
+
+static Contender contender_of(LoadedBuild *build) {
+    return (Contender){build->c, build, .reset = reset, .launch = launch, .verify = verify, .prepare = prepare};
 }
 
-static bool check_baseline(Entrant *baseline, const Variants *variants, const SpillKernel *built_in, Error *err) {
+static bool check_baseline(LoadedBuild *baseline, const Variants *variants, const SpillKernel *built_in, Error *err) {
     Job *job = baseline->c->job;
     case_enter(baseline->c);
     if (!fixture_load(baseline->fixture, variants, &variants->items[0], &baseline->launch, err) ||
         !fixture_take_baseline(baseline->fixture, &baseline->launch, err))
         return false;
-    Trial trial = trial_of(baseline);
+    Contender contender = contender_of(baseline);
     for (int i = 0; i < BASELINE_REPEATS; i++) {
-        if (trial_check(&trial, err))
+        if (contender_check(&contender, err))
             continue;
         if (err->kind == ERROR_WRONG)
             error_context(err, "the default build does not reproduce its own output%s",
@@ -73,122 +80,94 @@ static bool check_baseline(Entrant *baseline, const Variants *variants, const Sp
 
 // The other variants get cases only once the default has passed, since without it they mean nothing. Ranks are among
 // all the variants, so all are built unless --filter or --resume has left none of them to run.
-static void build_entrants(Job *job, Variants *variants, const Latencies *latencies, Entrant *entrants) {
+static void add_builds(Job *job, Variants *variants, const Latencies *latencies, LoadedBuild *builds) {
     bool wanted = variants->count == 1;
     for (size_t i = 1; i < variants->count; i++) {
         const Variant *variant = &variants->items[i];
-        entrants[i].c = job_add_case(job, variants->invocation->name, variant_kind_names[variant->kind], "us",
-                                     variant_params(variant));
-        wanted |= entrants[i].c->pending;
+        builds[i] = (LoadedBuild){.fixture = builds->fixture, .carveout_percent = CU_SHAREDMEM_CARVEOUT_DEFAULT};
+        builds[i].c = job_add_case(job, variants->invocation->name, variant_kind_names[variant->kind], "us",
+                                   variant_params(variant));
+        wanted |= builds[i].c->pending;
     }
     if (wanted)
         variants_build(variants, latencies);
     for (size_t i = 0; i < variants->count; i++) {
-        variant_describe(variants, &variants->items[i], entrants[i].c->metrics);
+        builds[i].variants = variants;
+        builds[i].variant = &variants->items[i];
+        variant_describe(variants, &variants->items[i], builds[i].c->metrics);
         if (!variants->items[i].built)
-            case_fail(entrants[i].c, &variants->items[i].error);
+            case_fail(builds[i].c, &variants->items[i].error);
     }
-}
-
-static bool set_carveout(const Entrant *entrant, int which, Error *err) {
-    return CU(err, cuFuncSetAttribute, entrant->launch.kernel, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-              entrant->carveout_percent[which]);
 }
 
 // The driver has the last word on how many blocks fit, and on the least carve-out that still holds them.
-static bool count_blocks(Entrant *entrant, const Variants *variants, const Variant *variant, Error *err) {
-    const Launch *launch = &entrant->launch;
+static bool tighten_carveout(LoadedBuild *build, Error *err) {
+    const Variants *variants = build->variants;
+    const Launch *launch = &build->launch;
     int threads = invocation_block_threads(variants->invocation), blocks, tight_blocks = 0;
     if (!gpu_resident_blocks(launch->kernel, threads, launch->shared_bytes, &blocks, err))
         return false;
-    json_set_integer(entrant->c->metrics, "blocks", blocks);
-    int block_bytes = variant_resources(variants, variant)->shared_bytes + variant->dynamic_shared_bytes +
+    json_set_integer(build->c->metrics, "blocks", blocks);
+    int block_bytes = variant_resources(variants, build->variant)->shared_bytes + build->variant->dynamic_shared_bytes +
                       variants->target->shared_reserved_bytes;
-    entrant->carveout_percent[DRIVERS_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT;
     for (int percent = MIN(100 * blocks * block_bytes / variants->target->shared_per_sm_bytes, 100);
          percent <= 100 && tight_blocks < blocks; percent++) {
-        entrant->carveout_percent[TIGHT_CARVEOUT] = percent;
-        if (!set_carveout(entrant, TIGHT_CARVEOUT, err) ||
+        build->carveout_percent = percent;
+        if (!set_carveout(build, err) ||
             !gpu_resident_blocks(launch->kernel, threads, launch->shared_bytes, &tight_blocks, err))
             return false;
     }
-    return set_carveout(entrant, DRIVERS_CARVEOUT, err);
-}
-
-static bool admit(Entrant *entrant, const Variants *variants, const Variant *variant, Error *err) {
-    case_enter(entrant->c);
-    Trial trial = trial_of(entrant);
-    return (entrant->launch.kernel || fixture_load(entrant->fixture, variants, variant, &entrant->launch, err)) &&
-           count_blocks(entrant, variants, variant, err) && trial_check(&trial, err);
-}
-
-static bool sample_round(Entrant *entrant, int round, Error *err) {
-    Trial trial = trial_of(entrant);
-    for (int which = 0; which < CARVEOUTS; which++)
-        if (!set_carveout(entrant, which, err) ||
-            !trial_estimate(&trial, 1, INFINITY, &entrant->rounds_us[which][round], err))
-            return false;
     return true;
 }
 
-static bool settle_estimate(Entrant *entrant, Error *err) {
-    double drivers_us = estimate_median(entrant->rounds_us[DRIVERS_CARVEOUT], ESTIMATE_ROUNDS, 0).median;
-    double tight_us = estimate_median(entrant->rounds_us[TIGHT_CARVEOUT], ESTIMATE_ROUNDS, 0).median;
-    int which = tight_us * CARVEOUT_GAIN < drivers_us ? TIGHT_CARVEOUT : DRIVERS_CARVEOUT;
-    json_set_number(entrant->c->metrics, "estimate_us", which == TIGHT_CARVEOUT ? tight_us : drivers_us);
-    if (which == TIGHT_CARVEOUT)
-        json_set_integer(entrant->c->metrics, "carveout_percent", entrant->carveout_percent[which]);
-    return set_carveout(entrant, which, err);
+static bool prepare(void *state, Error *err) {
+    LoadedBuild *build = state;
+    case_enter(build->c);
+    if (!build->launch.kernel && !fixture_load(build->fixture, build->variants, build->variant, &build->launch, err))
+        return false;
+    LoadedBuild tight = *build;
+    Contender carveouts[] = {contender_of(build), contender_of(&tight)};
+    if (!tighten_carveout(&tight, err) || !contender_check(&carveouts[0], err))
+        return false;
+    carveouts[1].last_us = carveouts[0].last_us;
+    if (!search_estimate(carveouts, COUNT_OF(carveouts), (Budget){CARVEOUT_ROUNDS, LONG_TRIAL_US}, err))
+        return false;
+    if (search_fastest(carveouts, COUNT_OF(carveouts), CARVEOUT_GAIN))
+        json_set_integer(build->c->metrics, "carveout_percent", build->carveout_percent = tight.carveout_percent);
+    return true;
 }
 
-static void estimate(Entrant *entrants, size_t count) {
-    Error err;
-    for (int round = 0; round < ESTIMATE_ROUNDS; round++)
-        for (size_t i = 0; i < count; i++)
-            if (entrants[i].c->pending && !sample_round(&entrants[i], round, &err))
-                case_fail(entrants[i].c, &err);
-    for (size_t i = 0; i < count; i++)
-        if (entrants[i].c->pending && !settle_estimate(&entrants[i], &err))
-            case_fail(entrants[i].c, &err);
+static bool emit(const LoadedBuild *build, Error *err) {
+    const char *folder = json_text(build->c->job->options->axes, "emit");
+    return !*folder || emit_variant(folder, build->variants, build->variant, build->c->metrics, err);
 }
 
-// Writes the variant with the lowest value of a metric.
-static bool emit_best(const Job *job, const Variants *variants, const Entrant *entrants, const char *metric,
-                      Error *err) {
-    const char *folder = json_text(job->options->axes, "emit");
-    size_t best = variants->count;
-    double lowest = INFINITY;
-    for (size_t i = 0; i < variants->count; i++) {
-        double value = json_number(entrants[i].c->metrics, metric);
-        if (entrants[i].c->pending && !variants->items[i].without && value < lowest) {
-            lowest = value;
-            best = i;
-        }
+static bool is_whole_pass(const Contender *contender) {
+    return !contender->secondary;
+}
+
+static bool measure(Job *job, LoadedBuild *builds, size_t count, Error *err) {
+    SCOPED_FREE Contender *contenders = xcalloc(count, sizeof *contenders);
+    for (size_t i = 0; i < count; i++) {
+        contenders[i] = contender_of(&builds[i]);
+        contenders[i].role = i ? ROLE_CANDIDATE : ROLE_BASELINE;
+        contenders[i].secondary = builds[i].variant->without;
     }
-    return !*folder || best == variants->count ||
-           emit_variant(folder, variants, &variants->items[best], entrants[best].c->metrics, err);
-}
-
-static bool measure(Job *job, const Variants *variants, Fixture *fixture, Entrant *entrants, Error *err) {
-    SCOPED_FREE Trial *trials = xcalloc(variants->count, sizeof *trials);
-    for (size_t i = 0; i < variants->count; i++) {
-        entrants[i].fixture = fixture;
-        trials[i] = trial_of(&entrants[i]);
-        Error own;
-        if (entrants[i].c->pending && !admit(&entrants[i], variants, &variants->items[i], &own))
-            case_fail(entrants[i].c, &own);
-    }
-    estimate(entrants, variants->count);
-    job_preparing(job);
-    bool emitted = emit_best(job, variants, entrants, "estimate_us", err);
-    time_trials(job, trials, variants->count);
+    measure_contenders(job, contenders, count);
+    const Contender *best = contenders_best(contenders, count, contenders, is_whole_pass);
+    bool emitted = !best || emit(best->state, err);
+    record_contenders(contenders, count);
     return emitted;
 }
 
-static bool end_statically(Job *job, const Variants *variants, const Entrant *entrants, Error *err) {
-    bool emitted = emit_best(job, variants, entrants, "predicted_rank", err);
-    for (size_t i = 0; i < variants->count; i++)
-        case_static(entrants[i].c);
+static bool end_statically(const LoadedBuild *builds, size_t count, Error *err) {
+    const LoadedBuild *pick = NULL;
+    for (const LoadedBuild *each = builds; each < builds + count; each++)
+        if (each->c->pending && each->variant->rank && (!pick || each->variant->rank < pick->variant->rank))
+            pick = each;
+    bool emitted = !pick || emit(pick, err);
+    for (size_t i = 0; i < count; i++)
+        case_static(builds[i].c);
     return emitted;
 }
 
@@ -222,7 +201,7 @@ bool measure_invocation(Job *job, Invocation *invocation, const SpillKernel *bui
     set_input_hash(job, &variants, !built_in);
 
     SCOPED(fixture_close) Fixture fixture = {0};
-    Entrant baseline = {.c = job->cases[0], .fixture = &fixture};
+    LoadedBuild baseline = {.c = job->cases[0], .fixture = &fixture, .carveout_percent = CU_SHAREDMEM_CARVEOUT_DEFAULT};
     if (!built_in)
         describe_source(invocation, &variants, baseline.c->metrics);
     if (job->gpu &&
@@ -230,8 +209,8 @@ bool measure_invocation(Job *job, Invocation *invocation, const SpillKernel *bui
         return false;
 
     variants_choose(&variants, job->options);
-    SCOPED_FREE Entrant *entrants = xcalloc(variants.count, sizeof *entrants);
-    entrants[0] = baseline;
-    build_entrants(job, &variants, &latencies, entrants);
-    return job->gpu ? measure(job, &variants, &fixture, entrants, err) : end_statically(job, &variants, entrants, err);
+    SCOPED_FREE LoadedBuild *builds = xcalloc(variants.count, sizeof *builds);
+    builds[0] = baseline;
+    add_builds(job, &variants, &latencies, builds);
+    return job->gpu ? measure(job, builds, variants.count, err) : end_statically(builds, variants.count, err);
 }

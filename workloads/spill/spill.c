@@ -186,6 +186,7 @@ const Suite spill_suite = {
     .summary = "Whether a kernel should trade registers for occupancy, and where it should spill",
     .operands = "[LAUNCH.json...]",
     .axes = axes,
+    .work_params = (const char *const[]){NULL},
     .describe = describe,
     .plan = plan,
     .run = run,

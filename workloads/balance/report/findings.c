@@ -6,27 +6,39 @@
 
 enum { NAMED_WINNERS = 3 };
 
-static void say_speedup(const Division *division, const char *title, Report *report) {
-    const char *baseline = division_baseline(division);
-    Speedup best = league_speedup(&division->times, BEST_CSR, baseline);
-    Speedup chosen = league_speedup(&division->times, "auto", baseline);
-    if (!best.counted || equal(baseline, BEST_CSR))
-        return;
-    SCOPED_FREE char *basis = speedup_basis(best), *of_auto = xformat(" and auto %.2f×", chosen.geomean);
-    report_text(report, "%s: winner %.2f×%s over %s%s.", title, best.geomean,
-                chosen.counted == best.counted ? of_auto : "", entrant_label(baseline), basis);
+static void say_speedup(const Group *group, const char *title, Report *report) {
+    static const char *const columns[] = {"auto", BEST_CSR, BEST_ANY};
+    SCOPED(text_free) Text text = {0}, batched = {0};
+    size_t first_counted = 0;
+    for (size_t i = 0; i < COUNT_OF(columns) - !group->prepared.list.count; i++) {
+        Speedup speedup = times_speedup(&group->times, columns[i], BEST_BASELINE);
+        Speedup in_a_row = times_speedup(&group->batched, columns[i], BEST_BASELINE);
+        if (!speedup.counted)
+            continue;
+        SCOPED_FREE char *headline = times_headline(&group->times, columns[i]), *basis = speedup_basis(speedup);
+        if (text.length)
+            text_printf(&text, "; %s %.2f×%s", column_label(columns[i]), speedup.geomean,
+                        speedup.counted == first_counted ? "" : basis);
+        else
+            text_append(&text, headline);
+        first_counted = first_counted ? first_counted : speedup.counted;
+        if (in_a_row.counted == speedup.counted)
+            text_printf(&batched, "%s%.2f×", batched.length ? ", " : " Back to back: ", in_a_row.geomean);
+    }
+    if (text.length)
+        report_text(report, "%s: %s.%s%s", title, text.data, text_string(&batched), batched.length ? "." : "");
 }
 
-static void say_winners(const Divisions *all, Report *report) {
+static void say_winners(const Groups *all, Report *report) {
     SCOPED_JSON cJSON *wins = cJSON_CreateObject();
-    size_t contests = 0;
+    size_t decided = 0, ties = 0;
     for (size_t i = 0; i < all->titles.list.count; i++)
-        for (size_t contest = 0; contest < all->divisions[i].times.contests.list.count; contest++) {
-            double us;
-            const char *winner = division_winner(&all->divisions[i], contest, false, &us);
-            if (winner)
-                json_set_integer(wins, winner, json_integer(wins, winner) + 1);
-            contests += winner != NULL;
+        for (size_t row = 0; row < all->groups[i].times.rows.list.count; row++) {
+            SCOPED(strings_free) Strings best = group_leaders(&all->groups[i], row);
+            if (best.count == 1)
+                json_set_integer(wins, best.items[0], json_integer(wins, best.items[0]) + 1);
+            decided += best.count > 0;
+            ties += best.count > 1;
         }
     SCOPED(strings_free) Strings leaders = {0};
     while (wins->child && leaders.count < NAMED_WINNERS) {
@@ -37,14 +49,15 @@ static void say_winners(const Divisions *all, Report *report) {
         cJSON_Delete(cJSON_DetachItemViaPointer(wins, most));
     }
     SCOPED_FREE char *list = strings_join(&leaders, ", ");
-    if (contests)
-        report_text(report, "Most wins on CSR as given, of %zu: %s.", contests, list);
+    if (decided > 1)
+        report_text(report, "Of %zu comparisons, %zu end%s in a tie.%s%s%s", decided, ties, ties == 1 ? "s" : "",
+                    *list ? " Most clear wins: " : "", list, *list ? "." : "");
 }
 
 // A schedule that is given several settings counts with its best.
 static void say_lanes(Records *records, Report *report) {
     static const char IDEAL[] = " every lane";
-    SCOPED(league_free) League steps = {0}; // as a multiple of the ideal's
+    SCOPED(times_free) Times steps = {0}; // as a multiple of the ideal's
     records_rewind(records);
     for (const cJSON *record; (record = records_next(records));) {
         const char *variant = json_text(record, "variant");
@@ -52,16 +65,16 @@ static void say_lanes(Records *records, Report *report) {
         if (!record_static(record) || !record_ok(record) || isnan(share))
             continue;
         SCOPED_FREE char *dataset = dataset_key(record);
-        league_add(&steps, dataset, IDEAL, 1);
-        league_add(&steps, dataset, variant, 1 / share);
+        times_add(&steps, dataset, IDEAL, 1);
+        times_add(&steps, dataset, variant, 1 / share);
     }
     const char *worst = NULL, *best = NULL;
     Speedup low = {.geomean = INFINITY}, high = {0};
-    for (size_t i = 0; i < steps.entrants.list.count; i++) {
-        const char *variant = steps.entrants.list.items[i];
+    for (size_t i = 0; i < steps.columns.list.count; i++) {
+        const char *variant = steps.columns.list.items[i];
         if (equal(variant, IDEAL))
             continue;
-        Speedup share = league_speedup(&steps, variant, IDEAL);
+        Speedup share = times_speedup(&steps, variant, IDEAL);
         if (share.geomean < low.geomean) {
             worst = variant;
             low = share;
@@ -77,16 +90,17 @@ static void say_lanes(Records *records, Report *report) {
     text_printf(&line, "%s keeps %.0f%% of its lanes busy", worst, 100 * low.geomean);
     if (best != worst)
         text_printf(&line, ", and %s %.0f%%", best, 100 * high.geomean);
-    SCOPED_FREE char *basis = speedup_basis(low);
-    report_text(report, "%s%s.", line.data, basis);
+    if (low.counted > 1)
+        text_printf(&line, " (geomean of %zu)", low.counted);
+    report_text(report, "%s.", line.data);
     if (low.counted > 1)
         report_text(report, "On its worst dataset, %s keeps %.1f%% busy.", worst, 100 * low.lowest);
 }
 
 void sweep_findings(Records *records, Report *report) {
-    SCOPED(divisions_free) Divisions all = divisions_read(records);
+    SCOPED(groups_free) Groups all = groups_read(records);
     for (size_t i = 0; i < all.titles.list.count; i++)
-        say_speedup(&all.divisions[i], all.titles.list.items[i], report);
+        say_speedup(&all.groups[i], all.titles.list.items[i], report);
     say_winners(&all, report);
     say_lanes(records, report);
 }

@@ -1,42 +1,29 @@
-// The sweep's measured records, gathered for comparison. They are compared within a division: one workload, precision,
-// extent and cache setting, with the datasets that fit in L2 apart from those that do not, since different things limit
-// them.
+// The sweep's measured records in groups: one workload, precision, extent and cache setting each, with the datasets
+// that fit in L2 apart from those that do not, since different things limit them.
 #pragma once
 
 #include "record/records.h"
-#include "report/speedup.h"
+#include "report/times.h"
 
-// Entrants of our own making. Their names start with a blank, so they cannot be a variant's.
-#define CUSPARSE " cuSPARSE"
-#define BEST_CSR " winner, CSR as given"
-#define BEST_ANY " winner, any layout"
-
-static inline const char *entrant_label(const char *entrant) {
-    return entrant + (entrant[0] == ' ');
-}
+// Of the candidates, leaving aside those that repeat another.
+#define BEST_CSR " the best on CSR as given"
+#define BEST_ANY " the best of any layout"
 
 typedef struct {
-    League times;  // each variant at its best settings
-    League marked; // those that trial samples chose
-    Names prepared;
-} Division;
+    Times times, batched; // by dataset; the latter of `batched_us`
+    Names prepared;       // the variants that re-encode the matrix
+} Group;
 
 typedef struct {
     Names titles;
-    Division *divisions; // by title
-} Divisions;
+    Group *groups; // by title
+} Groups;
 
-Divisions divisions_read(Records *records);
-void divisions_free(Divisions *all);
+Groups groups_read(Records *records);
+void groups_free(Groups *all);
 
-// The marked winner of a contest or, where none finished, the fastest. NULL where no schedule did.
-const char *division_winner(const Division *division, size_t contest, bool any_layout, double *us);
-
-// cuSPARSE, or else thread-mapped, or else BEST_CSR.
-const char *division_baseline(const Division *division);
-
-// Whether it can win: cuSPARSE cannot, nor can those that repeat another schedule.
-bool entrant_competes(const char *entrant);
+// The variants that are best on a dataset, or tied with the best. One that repeats another counts only when alone.
+Strings group_leaders(const Group *group, size_t row);
 
 // Appends the record's workload and its settings, as in "spmm f32, columns 8, warm".
 void append_problem(Text *text, const cJSON *record);

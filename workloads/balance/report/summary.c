@@ -6,107 +6,122 @@
 
 enum { MAX_LISTED_DATASETS = 40, MAX_TABULATED_DATASETS = 12 };
 
-static void list_winners(const Division *division, const char *title, Report *report) {
-    const League *times = &division->times;
-    const char *baseline = division_baseline(division);
-    bool layouts = division->prepared.list.count > 0;
-    Table *table = report_table(report, "Winners: %s", title);
-    table_column(table, ALIGN_LEFT, "dataset");
-    table_column(table, ALIGN_RIGHT, "%s µs", entrant_label(baseline));
+// With no baseline in the run, the best schedule stands in.
+static const char *reference_of(const Group *group) {
+    return times_has(&group->times, BEST_BASELINE) ? BEST_BASELINE : BEST_CSR;
+}
+
+static void list_datasets(const Group *group, const char *title, Report *report) {
+    const Times *times = &group->times;
+    bool layouts = group->prepared.list.count > 0;
+    Table *table = report_table(report, "By dataset: %s", title);
+    TABLE_COLUMNS(table, ALIGN_LEFT, "dataset", "best baseline");
+    TABLE_COLUMNS(table, ALIGN_RIGHT, "baseline µs");
     for (int any_layout = 0; any_layout <= layouts; any_layout++) {
         table_column(table, ALIGN_LEFT, any_layout ? "any layout" : "CSR as given");
         TABLE_COLUMNS(table, ALIGN_RIGHT, "µs", "speed-up");
     }
-    for (size_t contest = 0; contest < times->contests.list.count; contest++) {
-        const char *name = times->contests.list.items[contest];
-        double baseline_us = league_value(times, contest, baseline), us;
+    for (size_t row = 0; row < times->rows.list.count; row++) {
+        const char *name = times->rows.list.items[row];
+        const Cell *baseline = times_cell(times, row, BEST_BASELINE);
         table_row(table);
         table_cell(table, "%.*s", (int)(strrchr(name, '\n') - name), name);
-        table_number(table, baseline_us, 2);
+        table_cell(table, "%s", baseline->variant ? baseline->variant : "-");
+        table_number(table, baseline->timing.us, 2);
         for (int any_layout = 0; any_layout <= layouts; any_layout++) {
-            const char *winner = division_winner(division, contest, any_layout, &us);
-            table_cell(table, "%s", winner ? winner : "-");
-            table_number(table, us, 2);
-            table_number(table, baseline_us / us, 2);
+            const Cell *ours = times_cell(times, row, any_layout ? BEST_ANY : BEST_CSR);
+            table_cell(table, "%s", ours->variant ? ours->variant : "-");
+            table_number(table, ours->timing.us, 2);
+            table_number(table, baseline->timing.us / ours->timing.us, 2);
         }
     }
 }
 
-static bool is_csr_variant(const Division *division, const char *entrant) {
-    return entrant[0] != ' ' && names_find(&division->prepared, entrant) < 0;
+static bool is_csr_variant(const Group *group, const char *column) {
+    return column[0] != ' ' && names_find(&group->prepared, column) < 0;
 }
 
 // The datasets that every variant on CSR finished, leaving aside variants that finished none, so that the geomeans of
 // one table are over the same datasets.
-static League common_datasets(const Division *division) {
-    const League *times = &division->times;
-    const Strings *entrants = &times->entrants.list;
-    SCOPED_FREE bool *required = xcalloc(entrants->count, sizeof *required);
-    for (size_t i = 0; i < entrants->count; i++)
-        required[i] = is_csr_variant(division, entrants->items[i]) &&
-                      league_speedup(times, entrants->items[i], entrants->items[i]).counted;
-    League common = {0};
-    for (size_t contest = 0; contest < times->contests.list.count; contest++) {
+static Times common_datasets(const Group *group) {
+    const Times *times = &group->times;
+    const Strings *columns = &times->columns.list;
+    SCOPED_FREE bool *required = xcalloc(columns->count, sizeof *required);
+    for (size_t i = 0; i < columns->count; i++)
+        required[i] = is_csr_variant(group, columns->items[i]) &&
+                      times_speedup(times, columns->items[i], columns->items[i]).counted;
+    Times common = {0};
+    for (size_t row = 0; row < times->rows.list.count; row++) {
         bool complete = true;
-        for (size_t i = 0; i < entrants->count; i++)
-            complete &= !required[i] || !isnan(league_value(times, contest, entrants->items[i]));
-        for (size_t i = 0; i < entrants->count; i++)
-            league_add(&common, times->contests.list.items[contest], entrants->items[i],
-                       complete ? league_value(times, contest, entrants->items[i]) : NAN);
+        for (size_t i = 0; i < columns->count; i++)
+            complete &= !required[i] || !isnan(times_value(times, row, columns->items[i]));
+        for (size_t i = 0; i < columns->count; i++)
+            times_add(&common, times->rows.list.items[row], columns->items[i],
+                      complete ? times_value(times, row, columns->items[i]) : NAN);
     }
     return common;
 }
 
-static size_t count_wins(const Division *division, const League *common, const char *variant) {
-    size_t wins = 0;
-    for (size_t contest = 0; contest < common->contests.list.count; contest++) {
-        double us;
-        const char *winner = division_winner(division, contest, !is_csr_variant(division, variant), &us);
-        wins += winner && equal(winner, variant) && !isnan(league_value(common, contest, variant));
+typedef struct {
+    size_t alone, tied;
+} Leads;
+
+// By column of `common`.
+static Leads *count_leads(const Group *group, const Times *common) {
+    Leads *leads = xcalloc(common->columns.list.count, sizeof *leads);
+    for (size_t row = 0; row < common->rows.list.count; row++) {
+        SCOPED(strings_free) Strings leaders = group_leaders(group, row);
+        for (size_t i = 0; i < leaders.count; i++) {
+            Leads *own = &leads[names_find(&common->columns, leaders.items[i])];
+            *(leaders.count == 1 ? &own->alone : &own->tied) += !isnan(times_value(common, row, leaders.items[i]));
+        }
     }
-    return wins;
+    return leads;
 }
 
-static void list_geomeans(const Division *division, const char *title, Report *report) {
-    SCOPED(league_free) League common = common_datasets(division);
-    const char *baseline = division_baseline(division);
-    Table *table = report_table(report, "Speed-up over %s: %s", entrant_label(baseline), title);
+static void list_geomeans(const Group *group, const char *title, Report *report) {
+    SCOPED(times_free) Times common = common_datasets(group);
+    SCOPED_FREE Leads *leads = count_leads(group, &common);
+    const char *reference = reference_of(group);
+    Table *table = report_table(report, "Speed-up over %s: %s", column_label(reference), title);
     table_column(table, ALIGN_LEFT, "variant");
-    TABLE_COLUMNS(table, ALIGN_RIGHT, "geomean", "lowest", "highest", "of winner", "wins", "datasets", "left out");
-    // Schedules, then prepared layouts, then the winners.
+    TABLE_COLUMNS(table, ALIGN_RIGHT, "geomean", "lowest", "highest", "of best CSR", "wins", "ties", "datasets",
+                  "left out");
+    // Schedules, then prepared layouts, then the best of each.
     for (int part = 0; part < 3; part++)
-        for (size_t i = 0; i < common.entrants.list.count; i++) {
-            const char *entrant = common.entrants.list.items[i];
-            if (equal(entrant, CUSPARSE) || part != (entrant[0] == ' ' ? 2 : !is_csr_variant(division, entrant)))
+        for (size_t i = 0; i < common.columns.list.count; i++) {
+            const char *column = common.columns.list.items[i];
+            if (equal(column, BEST_BASELINE) || (equal(column, BEST_ANY) && !group->prepared.list.count) ||
+                part != (column[0] == ' ' ? 2 : !is_csr_variant(group, column)))
                 continue;
-            Speedup speedup = league_speedup(&common, entrant, baseline);
+            Speedup speedup = times_speedup(&common, column, reference);
             table_row(table);
-            table_cell(table, "%s%s", entrant_label(entrant), part == 1 ? " (prepared)" : "");
+            table_cell(table, "%s%s", column_label(column), part == 1 ? " (prepared)" : "");
             table_number(table, speedup.geomean, 3);
             table_number(table, speedup.lowest, 2);
             table_number(table, speedup.highest, 2);
-            table_number(table, league_speedup(&common, entrant, BEST_CSR).geomean, 3);
-            table_number(table, entrant_competes(entrant) ? (double)count_wins(division, &common, entrant) : NAN, 0);
+            table_number(table, times_speedup(&common, column, BEST_CSR).geomean, 3);
+            table_number(table, part < 2 ? (double)leads[i].alone : NAN, 0);
+            table_number(table, part < 2 ? (double)leads[i].tied : NAN, 0);
             table_number(table, (double)speedup.counted, 0);
             table_number(table, (double)speedup.left_out, 0);
         }
 }
 
 void sweep_summarise(Records *records, Report *report) {
-    SCOPED(divisions_free) Divisions all = divisions_read(records);
+    SCOPED(groups_free) Groups all = groups_read(records);
     for (size_t i = 0; i < all.titles.list.count; i++) {
-        const Division *division = &all.divisions[i];
+        const Group *group = &all.groups[i];
         const char *title = all.titles.list.items[i];
-        size_t datasets = division->times.contests.list.count;
-        if (!league_speedup(&division->times, BEST_CSR, BEST_CSR).counted &&
-            !league_speedup(&division->times, division_baseline(division), division_baseline(division)).counted) {
+        size_t datasets = group->times.rows.list.count;
+        if (!times_speedup(&group->times, reference_of(group), reference_of(group)).counted) {
             report_text(report, "%s: no schedule finished on %zu dataset%s.", title, datasets,
                         datasets == 1 ? "" : "s");
             continue;
         }
         if (datasets <= MAX_LISTED_DATASETS)
-            list_winners(division, title, report);
-        list_geomeans(division, title, report);
+            list_datasets(group, title, report);
+        list_geomeans(group, title, report);
     }
 }
 
@@ -136,8 +151,12 @@ static Table *start_table(const char *title, bool is_static, Report *report) {
 static void add_row(Table *table, const cJSON *record) {
     const cJSON *metrics = json_get(record, "metrics");
     SCOPED_FREE char *settings = settings_of(record);
+    Verdict verdict = record_timing(record).verdict;
     table_row(table);
-    table_cell(table, "%s%s", json_text(record, "variant"), json_flag(metrics, "winner") ? " *" : "");
+    table_cell(table, "%s%s", json_text(record, "variant"),
+               verdict == VERDICT_BEST   ? " *"
+               : verdict == VERDICT_TIED ? " ="
+                                         : "");
     table_cell(table, "%s", record_ok(record) ? settings : json_text(record, "status"));
     if (!record_static(record)) {
         table_number(table, json_number(record, "value"), 2);

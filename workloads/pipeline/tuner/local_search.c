@@ -2,8 +2,7 @@
 #include "workloads/pipeline/tuner/local_search.h"
 
 #include "base/host.h"
-#include "measure/statistics.h"
-#include "measure/timer.h"
+#include "measure/search.h"
 
 #include <math.h>
 
@@ -22,34 +21,22 @@ bool out_of_time(const Tuner *tuner) {
 
 // Trials
 
-double tuner_sample(Tuner *tuner, Execution *execution) {
-    Trial trial = execution_trial(execution, tuner->charged->c);
-    Sample taken;
-    Error err;
-    case_enter(trial.c);
-    // A graph is built at its first launch, which must not be timed.
-    bool unbuilt = execution->mapping.groups[0].model == KBK_GRAPH && !execution->graph;
-    if ((!unbuilt || (trial.reset(execution, &err) && trial.launch(execution, &err))) &&
-        timer_sample(&trial, &taken, &err) && execution_audit(execution, &err))
-        return taken.us;
-    tuner->broken |= gpu_poisoned(tuner->engine->gpu);
-    return INFINITY;
-}
-
 static double run_trial(Tuner *tuner, const Mapping *mapping, double to_beat_us) {
     SCOPED(execution_close) Execution execution = {0};
     if (!execution_open(&execution, tuner->engine, mapping, &(Error){0}))
         return INFINITY;
     execution.run.limit_ns = (unsigned long long)fmin((double)execution.run.limit_ns, 1e3 * NOISE * to_beat_us);
     tuner->charged->trials++;
-    double us[TRIAL_SAMPLES];
-    size_t count = 0;
-    do {
-        us[count] = tuner_sample(tuner, &execution);
-        if (us[count++] > NOISE * to_beat_us || isinf(us[count - 1]))
-            return INFINITY;
-    } while (count < TRIAL_SAMPLES && !out_of_time(tuner));
-    return estimate_median(us, count, 0).median;
+    Contender contender = execution_contender(&execution, tuner->charged->c);
+    Budget budget = {TRIAL_SAMPLES, NOISE * to_beat_us, tuner->stop_at, .bare = true};
+    Error err;
+    case_enter(contender.c);
+    // A graph is built at its first launch, which must not be timed.
+    if ((mapping->groups[0].model != KBK_GRAPH || launch_untimed(&contender, &err)) &&
+        search_estimate(&contender, 1, budget, &err))
+        return contender.last_us > budget.give_up_us ? INFINITY : contender.estimate_us;
+    tuner->broken |= gpu_poisoned(tuner->engine->gpu);
+    return INFINITY;
 }
 
 Scored tuner_score(Tuner *tuner, const Mapping *mapping, double to_beat_us) {

@@ -22,9 +22,6 @@ typedef struct {
 
 bool out_of_time(const Tuner *tuner);
 
-// One run, in µs; infinite if it fails.
-double tuner_sample(Tuner *tuner, Execution *execution);
-
 // Infinite for a mapping that does not fit, fails or is well over `to_beat_us`. A known answer is not measured again.
 Scored tuner_score(Tuner *tuner, const Mapping *mapping, double to_beat_us);
 

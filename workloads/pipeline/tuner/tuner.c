@@ -4,14 +4,14 @@
 #include "workloads/pipeline/tuner/tuner.h"
 
 #include "base/host.h"
-#include "measure/statistics.h"
+#include "measure/search.h"
 #include "workloads/pipeline/tuner/local_search.h"
 
 #include <math.h>
 
 enum { FINAL_SAMPLES = 15, SHORTLIST = 8, IDLE_RESTARTS = 5 };
 static const double LARGE_GAIN = 0.98;
-static const double FINAL_SHARE = 0.1; // of the time, kept for the final
+static const double FINAL_SHARE = 0.1; // of the time, kept for the last choice
 
 // Keeping little and keeping much are far apart, with slower mappings between, so searches start from each.
 static Mapping keeping_much(const Tuner *tuner, Mapping mapping) {
@@ -113,34 +113,25 @@ static Scored tune_groups(Tuner *tuner, Screening screening, Mapping rival) {
 // The whole search
 
 // The fastest trial of many is partly luck, so those near it run again, in turns.
-static const Scored *hold_final(Tuner *tuner, const Scored *entrants, size_t count) {
-    const Scored *winner = entrants;
-    for (size_t i = 0; i < count; i++)
-        winner = entrants[i].us < winner->us ? &entrants[i] : winner;
-    SCOPED_FREE Execution *executions = xcalloc(count, sizeof *executions);
-    SCOPED_FREE double(*us)[FINAL_SAMPLES] = xcalloc(count, sizeof *us);
-    for (size_t i = 0; i < count; i++)
-        if (entrants[i].us < 1.25 * winner->us &&
-            !execution_open(&executions[i], tuner->engine, &entrants[i].mapping, &(Error){0}))
-            execution_close(&executions[i]);
-    size_t turns = 0;
-    for (; turns < FINAL_SAMPLES && !out_of_time(tuner); turns++)
-        for (size_t i = 0; i < count; i++)
-            if (executions[i].engine) {
-                tuner_sample(tuner, &executions[i]); // brings its code and data back
-                us[i][turns] = tuner_sample(tuner, &executions[i]);
-            }
-    double best_us = INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        double median =
-            executions[i].engine && !executions[i].failed && turns ? estimate_median(us[i], turns, 0).median : INFINITY;
-        if (median < best_us) {
-            best_us = median;
-            winner = &entrants[i];
+static const Scored *fastest_afresh(Tuner *tuner, const Scored *found) {
+    const Scored *fastest = found, *near[VARIANT_COUNT];
+    for (size_t i = 0; i < VARIANT_COUNT; i++)
+        fastest = found[i].us < fastest->us ? &found[i] : fastest;
+    Execution executions[VARIANT_COUNT] = {0};
+    Contender contenders[VARIANT_COUNT];
+    size_t count = 0;
+    Error err;
+    for (size_t i = 0; i < VARIANT_COUNT && !out_of_time(tuner); i++)
+        if (found[i].us < 1.25 * fastest->us &&
+            execution_open(&executions[i], tuner->engine, &found[i].mapping, &err)) {
+            near[count] = &found[i];
+            contenders[count++] = execution_contender(&executions[i], tuner->charged->c);
         }
+    search_estimate(contenders, count, (Budget){FINAL_SAMPLES, .stop_at = tuner->stop_at}, &err);
+    size_t first = search_fastest(contenders, count, 1);
+    for (size_t i = 0; i < VARIANT_COUNT; i++)
         execution_close(&executions[i]);
-    }
-    return winner;
+    return count && isfinite(contenders[first].estimate_us) ? near[first] : fastest;
 }
 
 // Each stage's time on the whole GPU, were its blocks never idle.
@@ -236,7 +227,7 @@ void tune(Engine *engine, Candidate candidates[VARIANT_COUNT], double seconds) {
             candidates[variant].mapping = found[variant].mapping;
     if (seconds > 0 && (tuner.charged = sponsor(candidates, VARIANT_HYBRID))) {
         tuner.stop_at = end - FINAL_SHARE * seconds / 2;
-        const Scored *winner = hold_final(&tuner, found, VARIANT_COUNT);
+        const Scored *winner = fastest_afresh(&tuner, found);
         if (isfinite(winner->us))
             tuner.charged->mapping = winner->mapping;
     }

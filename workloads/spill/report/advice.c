@@ -12,8 +12,8 @@ static void show_carveout(const cJSON *record, const char *lead, Report *report)
     report_listing(report, call);
 }
 
-static void show_edit(const Standing *standing, const cJSON *record, Report *report) {
-    const cJSON *plain = metrics_of(standing->plain);
+static void show_edit(const KernelRecords *kernel, const cJSON *record, Report *report) {
+    const cJSON *plain = metrics_of(kernel->plain);
     int threads = (int)json_integer(plain, "block_threads");
     bool pragma = equal(json_text(record, "variant"), "pragma"),
          ptx = ends_with(json_text(plain, "source_file"), ".ptx");
@@ -31,42 +31,42 @@ static void show_edit(const Standing *standing, const cJSON *record, Report *rep
     show_carveout(record, "And before the launch, to leave more of the SM's memory to L1:", report);
 }
 
-static void advise_statically(const Standing *standing, Report *report) {
-    const cJSON *pick = standing_pick(standing);
-    if (pick == standing->plain)
-        report_text(report, "%s: the predictor would leave it alone. Run this on a GPU to be sure.", standing->name);
+static void advise_statically(const KernelRecords *kernel, Report *report) {
+    const cJSON *pick = kernel_pick(kernel);
+    if (pick == kernel->plain)
+        report_text(report, "%s: the predictor would leave it alone. Run this on a GPU to be sure.", kernel->name);
     else if (pick)
         report_text(report, "%s: the predictor picks %s registers. Run this on a GPU before you change anything.",
-                    standing->name, variant_label(pick).text);
+                    kernel->name, variant_label(pick).text);
 }
 
 static bool has_intervals(const cJSON *record, const cJSON *baseline) {
     return cJSON_IsArray(json_get(record, "ci95")) && cJSON_IsArray(json_get(baseline, "ci95"));
 }
 
-static void advise_from_times(const Standing *standing, Report *report) {
-    const cJSON *plain = standing->plain, *edit = standing_best(standing, "local,pragma");
-    const cJSON *demoted = standing_best(standing, "demote"), *other = standing_best(standing, "local,pragma,demote");
-    bool edit_wins = clearly_faster(edit, plain);
-    bool demoted_wins = clearly_faster(demoted, plain) && (!edit_wins || clearly_faster(demoted, edit));
+static void advise_from_times(const KernelRecords *kernel, Report *report) {
+    const cJSON *plain = kernel->plain, *edit = kernel_best(kernel, "local,pragma");
+    const cJSON *demoted = kernel_best(kernel, "demote"), *other = kernel_best(kernel, "local,pragma,demote");
+    bool edit_wins = gains_clearly(edit, plain);
+    bool demoted_wins = gains_clearly(demoted, plain) && (!edit_wins || gains_clearly(demoted, edit));
     if (edit_wins) {
         report_text(report, "Advice for %s: cap it at %d registers%s. That is %.2f× as fast: %.2f µs against %.2f.",
-                    standing->name, record_cap(edit),
+                    kernel->name, record_cap(edit),
                     equal(json_text(edit, "variant"), "pragma") ? ", spilling to shared memory" : "",
                     gain_over(edit, plain), json_number(edit, "value"), json_number(plain, "value"));
-        show_edit(standing, edit, report);
+        show_edit(kernel, edit, report);
     } else if (demoted_wins) {
-        report_text(report, "Advice for %s: no edit to the source gains beyond the noise.", standing->name);
+        report_text(report, "Advice for %s: no edit to the source gains beyond the noise.", kernel->name);
     } else if (!other) {
-        report_text(report, "No advice for %s: no other build was timed.", standing->name);
+        report_text(report, "No advice for %s: no other build was timed.", kernel->name);
     } else if (!has_intervals(other, plain)) {
         report_text(report, "No advice for %s: it runs too long for enough samples. Give it a smaller grid.",
-                    standing->name);
+                    kernel->name);
     } else {
         report_text(report,
                     "Advice for %s: leave it alone. The best other build (%s registers) is %.2f× as fast, "
                     "which is no gain beyond the noise.",
-                    standing->name, variant_label(other).text, gain_over(other, plain));
+                    kernel->name, variant_label(other).text, gain_over(other, plain));
     }
     if (!edit_wins)
         show_carveout(plain, "The default build was timed with this setting, which made it a little faster:", report);
@@ -81,15 +81,15 @@ static void advise_from_times(const Standing *standing, Report *report) {
                     gain_over(demoted, edit));
 }
 
-void spill_advise(const Standing *standing, Report *report) {
-    const char *limit = json_text(metrics_of(standing->plain), "limited_by");
-    if (!equal(limit, "registers") && cJSON_GetArraySize(standing->records) == 1)
+void spill_advise(const KernelRecords *kernel, Report *report) {
+    const char *limit = json_text(metrics_of(kernel->plain), "limited_by");
+    if (!equal(limit, "registers") && cJSON_GetArraySize(kernel->records) == 1)
         report_text(report, "Advice for %s: leave it alone. Its occupancy is limited by %s, not by registers.",
-                    standing->name, limit);
-    else if (record_static(standing->plain))
-        advise_statically(standing, report);
+                    kernel->name, limit);
+    else if (record_static(kernel->plain))
+        advise_statically(kernel, report);
     else
-        advise_from_times(standing, report);
-    if (json_get(metrics_of(standing->plain), "buffers_not_compared"))
+        advise_from_times(kernel, report);
+    if (json_get(metrics_of(kernel->plain), "buffers_not_compared"))
         report_text(report, "The buffers that the launch file marks \"compare\": false were not checked.");
 }

@@ -5,4 +5,4 @@
 #include "workloads/spill/report/kernels.h"
 
 // Names the exact edit where a cap wins beyond the noise, and what demotion adds to it. Needs the default's record.
-void spill_advise(const Standing *standing, Report *report);
+void spill_advise(const KernelRecords *kernel, Report *report);

@@ -5,24 +5,22 @@
 #include <math.h>
 #include <stdio.h>
 
-static const double LEAST_GAIN = 1.01;
-
 static bool same_case(const cJSON *a, const cJSON *b) {
     return equal(json_text(a, "variant"), json_text(b, "variant")) &&
            cJSON_Compare(json_get(a, "params"), json_get(b, "params"), true);
 }
 
 // Where files hold a case twice, the later record counts.
-static void add_record(Standing *standing, const cJSON *record) {
-    cJSON *old = standing->records->child;
+static void add_record(KernelRecords *kernel, const cJSON *record) {
+    cJSON *old = kernel->records->child;
     while (old && !same_case(old, record))
         old = old->next;
-    cJSON_Delete(old ? cJSON_DetachItemViaPointer(standing->records, old) : NULL);
+    cJSON_Delete(old ? cJSON_DetachItemViaPointer(kernel->records, old) : NULL);
     cJSON *copy = cJSON_Duplicate(record, true);
-    cJSON_AddItemToArray(standing->records, copy);
+    cJSON_AddItemToArray(kernel->records, copy);
     if (equal(json_text(record, "variant"), "default")) {
-        standing->plain = record_ok(record) ? copy : NULL;
-        standing->users = json_get(metrics_of(record), "source_file");
+        kernel->plain = record_ok(record) ? copy : NULL;
+        kernel->users = json_get(metrics_of(record), "source_file");
     }
 }
 
@@ -53,8 +51,8 @@ static void sort_records(cJSON *records) {
         cJSON_AddItemToArray(records, sorted[i]);
 }
 
-Standings standings_read(Records *records) {
-    Standings standings = {0};
+Kernels kernels_read(Records *records) {
+    Kernels all = {0};
     SCOPED(names_free) Names keys = {0};
     for (const cJSON *record; (record = records_next(records));) {
         const char *kernel = json_text(record, "benchmark"), *input = json_text(record, "input");
@@ -63,44 +61,41 @@ Standings standings_read(Records *records) {
         SCOPED_FREE char *key = xformat("%s\n%s\n%s", kernel, input, json_text(record, "input_hash"));
         SCOPED_FREE char *usual = xformat("%s-full", kernel), *small = xformat("%s-small", kernel);
         size_t index = names_add(&keys, key);
-        if (index == standings.count)
-            *PUSH(standings.kernels, standings.count) =
-                (Standing){equal(input, usual) || equal(input, kernel)
-                               ? xstrdup(kernel)
-                               : xformat("%s (%s)", kernel, equal(input, small) ? "small" : input),
-                           cJSON_CreateArray()};
-        add_record(&standings.kernels[index], record);
+        if (index == all.count)
+            *PUSH(all.kernels, all.count) =
+                (KernelRecords){equal(input, usual) || equal(input, kernel)
+                                    ? xstrdup(kernel)
+                                    : xformat("%s (%s)", kernel, equal(input, small) ? "small" : input),
+                                cJSON_CreateArray()};
+        add_record(&all.kernels[index], record);
     }
-    for (size_t i = 0; i < standings.count; i++)
-        sort_records(standings.kernels[i].records);
-    return standings;
+    for (size_t i = 0; i < all.count; i++)
+        sort_records(all.kernels[i].records);
+    return all;
 }
 
-void standings_free(Standings *standings) {
-    for (size_t i = 0; i < standings->count; i++) {
-        free(standings->kernels[i].name);
-        cJSON_Delete(standings->kernels[i].records);
+void kernels_free(Kernels *all) {
+    for (size_t i = 0; i < all->count; i++) {
+        free(all->kernels[i].name);
+        cJSON_Delete(all->kernels[i].records);
     }
-    free(standings->kernels);
+    free(all->kernels);
 }
 
-const cJSON *standing_best(const Standing *standing, const char *variants) {
+const cJSON *kernel_best(const KernelRecords *kernel, const char *variants) {
     const cJSON *best = NULL, *record;
-    double lowest_us = INFINITY;
-    cJSON_ArrayForEach (record, standing->records) {
-        double estimate_us = json_number(metrics_of(record), "estimate_us");
-        if (record_ok(record) && !*param_text(record, "without") && estimate_us < lowest_us &&
-            (!variants || strstr(variants, json_text(record, "variant")))) {
-            lowest_us = estimate_us;
+    cJSON_ArrayForEach (record, kernel->records) {
+        Timing timing = record_timing(record), held = record_timing(best);
+        if (isfinite(timing.rank) && (!variants || strstr(variants, json_text(record, "variant"))) &&
+            timing_preferred(&timing, &held))
             best = record;
-        }
     }
     return best;
 }
 
-const cJSON *standing_pick(const Standing *standing) {
+const cJSON *kernel_pick(const KernelRecords *kernel) {
     const cJSON *record;
-    cJSON_ArrayForEach (record, standing->records)
+    cJSON_ArrayForEach (record, kernel->records)
         if (json_integer(metrics_of(record), "predicted_rank") == 1)
             return record;
     return NULL;
@@ -110,12 +105,9 @@ double gain_over(const cJSON *record, const cJSON *baseline) {
     return json_number(baseline, "value") / json_number(record, "value");
 }
 
-static double interval_end(const cJSON *record, int end) {
-    return cJSON_GetNumberValue(cJSON_GetArrayItem(json_get(record, "ci95"), end));
-}
-
-bool clearly_faster(const cJSON *record, const cJSON *baseline) {
-    return gain_over(record, baseline) >= LEAST_GAIN && interval_end(record, 1) < interval_end(baseline, 0);
+bool gains_clearly(const cJSON *record, const cJSON *baseline) {
+    Timing own = record_timing(record), other = record_timing(baseline);
+    return clearly_faster(&own, &other);
 }
 
 ShortText variant_label(const cJSON *record) {
