@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef enum { PROGRAM, LIBRARY, PLAIN_FILE } PartKind;
+typedef enum { PROGRAM, LIBRARY, UNLOADED_LIBRARY, PLAIN_FILE } PartKind;
 
 enum { OLDEST_MAJOR = 12 };
 
@@ -39,6 +39,10 @@ static const struct {
                        "libcusparse", LIBRARY, PART_PTXAS},
     [PART_HEADERS] = {"headers", "GPUCHAR_HEADERS", "cuda_runtime.h", "users' kernels that include them",
                       "nvidia-cuda-runtime", "cuda-cudart-dev", PLAIN_FILE, PART_NVRTC},
+    [PART_NVCC] = {"nvcc", "GPUCHAR_NVCC", "nvcc", "spill on sources with host code", "nvidia-cuda-nvcc", "cuda-nvcc",
+                   PROGRAM, PART_PTXAS},
+    [PART_CUPTI] = {"cupti", "GPUCHAR_CUPTI", "libcupti.so", "capture", "nvidia-cuda-cupti", "cuda-cupti",
+                    UNLOADED_LIBRARY, PART_CUPTI},
 };
 
 typedef struct {
@@ -48,11 +52,18 @@ typedef struct {
 } Search;
 
 static char *find_under(const char *root, const char *file, PartKind kind) {
-    static const char *const folders[] = {
-        "bin", "lib64", "lib", "include", "targets/*/lib", "targets/*/include", "lib/*-linux-gnu"};
+    static const char *const folders[] = {"bin",
+                                          "lib64",
+                                          "lib",
+                                          "include",
+                                          "targets/*/lib",
+                                          "targets/*/include",
+                                          "lib/*-linux-gnu",
+                                          "extras/CUPTI/lib64"};
     char *path = NULL;
     for (size_t f = 0; f < COUNT_OF(folders) && !path; f++) {
-        SCOPED_FREE char *pattern = xformat("%s/%s/%s%s", root, folders[f], file, kind == LIBRARY ? ".[0-9]*" : "");
+        SCOPED_FREE char *pattern =
+            xformat("%s/%s/%s%s", root, folders[f], file, kind == LIBRARY || kind == UNLOADED_LIBRARY ? ".[0-9]*" : "");
         glob_t found;
         path = glob(pattern, 0, NULL, &found) == 0 ? xstrdup(found.gl_pathv[0]) : NULL;
         globfree(&found);
@@ -329,7 +340,7 @@ bool toolkit_check(const Target *target, int driver_cuda, Error *err) {
 
 void toolkit_describe(cJSON *object) {
     cJSON *versions = cJSON_CreateObject();
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (Part part = 0; part < PART_NVCC; part++) // what nvcc makes is in a record's input_hash
         if (toolkit_part(part)->version[0])
             json_set_text(versions, toolkit_part(part)->name, toolkit_part(part)->version);
     json_set(object, "toolkit", versions);

@@ -18,6 +18,8 @@ typedef enum {
     PART_CUDADEVRT,
     PART_CUSPARSE,
     PART_HEADERS,
+    PART_NVCC,
+    PART_CUPTI,
     PART_COUNT
 } Part;
 
