@@ -16,6 +16,7 @@ custom_target('completion', output: 'gpuchar', command: [gpuchar, 'help', '--com
               install: true, install_dir: get_option('datadir') / 'bash-completion/completions')
 
 install_headers(device_headers, subdir: 'gpuchar')
+install_headers(schedule_headers, subdir: 'gpuchar/schedules')
 
 if fetched_cuda in cuda_roots and fs.is_dir(fetched_cuda)
     install_subdir(fetched_cuda, install_dir: installed_cuda, strip_directory: true)

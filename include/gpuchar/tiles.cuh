@@ -1,5 +1,6 @@
-// The vocabulary of load balancing, after Osama, Porumbescu and Owens (arXiv 2301.04792). Work is atoms grouped in
-// tiles, as entries are in rows. A kernel is this header, a workload, a schedule and a driver, compiled as one unit.
+// What a workload or a schedule starts from where `gpuchar sweep` compiles it. A kernel is this header, one workload,
+// one schedule and a driver, as one unit, so each of the two may be plain functions. A program takes the templates of
+// gpuchar/schedules.cuh instead, and either may be written as one of those too: see the end of this file.
 //
 // A workload says what to do, and knows nothing of the mapping:
 //     struct Work, Atom, Value
@@ -21,53 +22,29 @@
 // no tile exceeds.
 #pragma once
 
-#include "gpuchar/primitives.cuh"
+#include "gpuchar/model.cuh"
 
 #define INLINE static __device__ __forceinline__
 
 typedef long long Offset64; // what Offset stands for where int is too small
 
-struct Tiles {
-    const Offset *offsets; // read them with tile_start
-    int count;
-    Offset atoms;
-    int resident_blocks; // of this kernel, over the GPU
-    char *scratch;
-    unsigned *error; // a wait that passes its deadline sets this to 1
-};
+#ifdef WORK_TRAVERSES
+typedef gpuchar::Tiles<Offset, true> Tiles; // this kernel writes the frontier
+#else
+typedef gpuchar::Tiles<Offset> Tiles;
+#endif
+
+using gpuchar::divide_up;
+using gpuchar::last_at_most;
 
 // The first atom of a tile; that of tile `count` is `atoms`.
 INLINE Offset tile_start(const Tiles &tiles, int tile) {
-#ifdef WORK_TRAVERSES
-    return tiles.offsets[tile]; // this kernel writes the frontier
-#else
-    return __ldg(tiles.offsets + tile);
-#endif
-}
-
-// The last index in [low, high] whose key is at most `limit`, given that the key of `low` is.
-template <class Key> INLINE int last_at_most(int low, int high, long long limit, Key key) {
-    while (low < high) {
-        int middle = high - (high - low) / 2;
-        if (key(middle) <= limit)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
+    return tiles.start(tile);
 }
 
 // The tile that holds `atom`, known to be in [low, high]. It costs nothing for a workload that ignores its tile.
 INLINE int tile_of(const Tiles &tiles, Offset atom, int low, int high) {
-#ifdef WORK_IGNORES_TILE
-    return low;
-#else
     return last_at_most(low, high, atom, [&](int tile) { return tile_start(tiles, tile); });
-#endif
-}
-
-INLINE long long divide_up(long long count, long long step) {
-    return (count + step - 1) / step;
 }
 
 // For data that is read once, such as a matrix's entries. Where they overflow L2, the schedule is told to keep them
@@ -80,9 +57,45 @@ template <class T> INLINE T load_once(const T *address) {
 #endif
 }
 
-// The argument of a workload that maps x to y through a matrix in CSR, as a user's workload does.
+// The argument of a workload that maps x to y through a matrix in CSR, as a user's workload does by default.
 struct MatrixWork {
     const int *columns;
     const Real *values, *x;
     Real *y;
 };
+
+namespace gpuchar::unit {
+
+template <int Place, class First, class... Rest> struct Nth : Nth<Place - 1, Rest...> {};
+template <class First, class... Rest> struct Nth<0, First, Rest...> { typedef First Type; };
+
+} // namespace gpuchar::unit
+
+#ifndef WORK_STEP
+#define WORK_STEP 0
+#endif
+
+// Ends a file whose workload is a struct of gpuchar/model.cuh, as in GPUCHAR_WORKLOAD(Spmv<Real, Offset>). Several are
+// the steps of one repetition.
+#define GPUCHAR_WORKLOAD(...)                                                                                          \
+    typedef gpuchar::unit::Nth<WORK_STEP, __VA_ARGS__>::Type Work;                                                     \
+    typedef Work::Atom Atom;                                                                                           \
+    typedef Work::Value Value;                                                                                         \
+    static_assert(sizeof(Work::Index) == sizeof(Offset), "a workload's Index must be the sweep's Offset");             \
+    INLINE Value identity() {                                                                                          \
+        return Work::identity();                                                                                       \
+    }                                                                                                                  \
+    INLINE Value combine(Value a, Value b) {                                                                           \
+        return Work::combine(a, b);                                                                                    \
+    }                                                                                                                  \
+    INLINE Atom load_atom(const Work &work, int tile, Offset atom) {                                                   \
+        return work.load(tile, atom);                                                                                  \
+    }                                                                                                                  \
+    INLINE Value apply_atom(const Work &work, int tile, Atom atom) {                                                   \
+        return gpuchar::value_of(work, tile, atom);                                                                    \
+    }                                                                                                                  \
+    INLINE void finish_tile(const Work &work, int tile, Value total) {                                                 \
+        work.finish(tile, total);                                                                                      \
+    }
+
+// A file whose schedule is a template of gpuchar/model.cuh names it: #define GPUCHAR_SCHEDULE WarpStrided

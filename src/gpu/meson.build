@@ -1,2 +1,2 @@
 sources += files('arena.c', 'compile.c', 'driver.c', 'gpu.c', 'monitor.c', 'target.c')
-embedded += files('launch_turns.cuh', 'portable.h')
+embedded += files('portable.h')

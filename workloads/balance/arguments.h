@@ -78,7 +78,6 @@ struct FrontierState {
 };
 
 enum { FRONTIER_EDGE_BITS = 33, NARROW_GROUP_ATOMS = 128 };
-enum { THREAD_TILE_ATOMS = 16, WARP_TILE_ATOMS = 1024 }; // the most for each class of `binned`
 
 // One array to compare with what the CPU expects.
 typedef struct {

@@ -88,6 +88,8 @@ static void choose_schedule(Engine *engine) {
     choice->files[0] = "gpuchar/tiles.cuh";
     choice->files[FILE_OF_WORKLOAD] = problem->file;
     choice->files[FILE_OF_SCHEDULE] = engine->schedule->file;
+    if (engine->schedule->type)
+        choice_define(choice, "GPUCHAR_SCHEDULE", engine->schedule->type);
     choice->files[FILE_OF_DRIVER] = traverses ? "workloads/balance/traverse.cu" : "workloads/balance/reduce.cu";
     if (problem_matrix_bytes(problem) > (double)gpu->l2_bytes && engine->schedule->coalesced)
         choice_define(choice, "STREAMING", "");

@@ -4,6 +4,8 @@
 // mean warp's. Neither counts searches, reductions or memory traffic.
 #include "workloads/balance/schedules.h"
 
+#include "gpuchar/schedules/bins.h"
+
 typedef struct {
     int64_t warps, steps, most_steps;
 } Tally;
@@ -32,11 +34,11 @@ static void tally_groups(const Csr *matrix, int threads, int tiles, int64_t limi
 }
 
 static void tally_bins(const Csr *matrix, int block, Tally *tally) {
-    tally_groups(matrix, 1, 1, THREAD_TILE_ATOMS, tally);
+    tally_groups(matrix, 1, 1, GPUCHAR_THREAD_TILE_ATOMS, tally);
     for (int64_t row = 0; row < matrix->rows; row++) {
         int64_t atoms = atoms_of(matrix, row, 1);
-        int threads = atoms > WARP_TILE_ATOMS ? block : WARP_THREADS;
-        if (atoms > THREAD_TILE_ATOMS)
+        int threads = atoms > GPUCHAR_WARP_TILE_ATOMS ? block : WARP_THREADS;
+        if (atoms > GPUCHAR_THREAD_TILE_ATOMS)
             add_warps(tally, threads / WARP_THREADS, ceil_div(atoms, threads));
     }
 }

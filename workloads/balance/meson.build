@@ -19,8 +19,3 @@ embedded += files(
     'layouts/column_sorted.cu', 'layouts/column_sorted.h', 'layouts/narrow.cu',
     'work/bfs.cu', 'work/frontier.cuh', 'work/pagerank.cu', 'work/spmm.cu', 'work/spmv.cu', 'work/sssp.cu', 'work/sum.cuh',
 )
-foreach name : ['binned', 'cdp', 'children', 'claims', 'cuts', 'dtbl', 'group_mapped', 'merge_path', 'nonzero_split',
-                'pool', 'row_blocks', 'rows', 'thread_mapped', 'vector', 'walk', 'work_oriented', 'work_queue',
-                'work_stealing']
-    embedded += files('schedules' / name + '.cuh')
-endforeach

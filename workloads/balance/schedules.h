@@ -26,6 +26,7 @@ typedef enum {
 typedef struct Schedule {
     const char *name, *summary;
     const char *file; // its device code; NULL where `choose` or `kind` stands in
+    const char *type; // the template in that file; NULL for a user's
     Dealing deals;
     int max_group;        // 0 where --group does not apply
     bool coalesced;       // a warp uses up each cache line of atoms at once, so L1 need not keep it

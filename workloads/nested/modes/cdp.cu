@@ -1,6 +1,6 @@
 // The modes that launch kernels from the device: one for each child, or one for all those of a warp or a block (after
 // El Hajj et al., "KLAP: Kernel Launch Aggregation and Promotion", MICRO 2016). Launches are fire-and-forget.
-#include "gpu/launch_turns.cuh"
+#include "gpuchar/launch_turns.cuh"
 #include "workloads/nested/worker.cuh"
 
 constexpr bool WHOLE_BLOCK = TEAM > 32; // TEAM is the fewest threads that share a launch

@@ -5,7 +5,7 @@
 
 namespace pipeline_runtime {
 
-#include "gpu/launch_turns.cuh"
+#include "gpuchar/launch_turns.cuh"
 
 template <unsigned S> INLINE void run_item(const Run &run, unsigned ticket) {
     buffers_clear();
