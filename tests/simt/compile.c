@@ -73,7 +73,8 @@ bool wrap_build_unit(const Target *target, const Unit *unit, Binary *binary, Err
 }
 
 static char *library_path(const Recipe *recipe, Error *err) {
-    static const char *const shims[] = {"cuda.cuh", "simt.h", "include/gpuchar/primitives.cuh", "compile.c"};
+    static const char *const shims[] = {"cuda.cuh", "simt.h", "include/gpuchar/primitives.cuh",
+                                        "include/workloads/balance/products/instructions.cuh", "compile.c"};
     Hash key = recipe->key;
     for (size_t i = 0; i < COUNT_OF(shims); i++) {
         SCOPED_FREE char *path = xformat("%s/tests/simt/%s", SOURCE_ROOT, shims[i]);

@@ -47,7 +47,7 @@ typedef struct {
     Scalar alpha, beta; // a product is y = alpha A x + beta y; the sweep times 1 and 0
     union {
         struct {
-            int stride; // between the rows of x and of y
+            int x_stride, y_stride; // between their rows or, in column order, their columns
         } spmm;
         struct {
             DEVICE_POINTER(Real) next_x;

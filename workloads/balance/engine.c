@@ -52,11 +52,10 @@ static Task task_of(const Problem *problem) {
     const Csr *matrix = problem->matrix;
     return (Task){
         .workload = problem->workload->name,
-        .precision = problem->workload->no_precision ? PRECISION_NONE
-                     : problem->f64                  ? PRECISION_F64
-                                                     : PRECISION_F32,
+        .precision = problem->precision,
         .wide = problem->wide,
         .dense_columns = problem->panel * problem->slices,
+        .column_major = problem->column_major,
         .rows = matrix->rows,
         .cols = matrix->cols,
         .nnz = matrix->nnz,
@@ -118,6 +117,10 @@ static bool choose(Engine *engine, Error *err) {
                                              : &scheduled_variant;
     engine->device = (Device){task_of(problem), facts_of(problem), choice};
     choice_define(choice, "Real", problem->f64 ? "double" : "float");
+    if (stored_bytes(problem) == 2)
+        choice_define(choice, "Stored", stored_type(problem->precision));
+    if (problem->column_major)
+        choice_define(choice, "COLUMN_MAJOR", "");
     choice_define(choice, "Offset", problem->wide ? "Offset64" : "int");
     if (engine->schedule->file) {
         if (!schedule_tune(variant, problem, &engine->schedule, tuning, err))

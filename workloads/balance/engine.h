@@ -32,7 +32,7 @@ struct Engine {
 // How a kind of engine is made and run.
 typedef struct EngineKind {
     bool baseline;    // cuSPARSE: it has no block size or register cap
-    bool prepared;    // it re-encodes the matrix, for SpMV alone
+    bool prepared;    // it re-encodes the matrix; ours do so for SpMV alone
     bool fixed_block; // --block does not apply
 
     // Needs no GPU: fills in `unit`, or refuses the problem.
@@ -55,7 +55,7 @@ bool portable_launch(Engine *engine, const WorkArgument *work, Error *err);
     .design = portable_design, .open = portable_open, .refresh = portable_refresh, .launch = portable_launch
 
 extern const EngineKind scheduled_engine, prepared_engine; // both portable
-extern const EngineKind cusparse_engine, column_sorted_engine;
+extern const EngineKind cusparse_engine, cusparse_format_engine, column_sorted_engine;
 
 const EngineKind *engine_kind(const Engine *engine);
 bool engine_launch(Engine *engine, const WorkArgument *work, Error *err);

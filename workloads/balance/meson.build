@@ -1,7 +1,8 @@
 suites += 'sweep'
 sources += files(
     'contenders.c', 'engine.c', 'engine_device.c', 'lanes.c', 'problem.c', 'schedules.c', 'sweep.c',
-    'baselines/cusparse.c',
+    'baselines/cusparse.c', 'baselines/formats.c',
+    'spmm/check.c',
     'layouts/column_sorted.c',
     'report/findings.c', 'report/groups.c', 'report/summary.c',
     'work/pagerank.c', 'work/products.c', 'work/traversals.c',
@@ -13,6 +14,11 @@ portable = files(
 )
 sources += portable
 embedded += portable
+embedded += files(
+    'baselines/formats.cu',
+    'products/instructions.cuh', 'products/numbers.cuh',
+    'spmm/check.cu', 'spmm/check.h',
+)
 embedded += files('portable/scheduled.h', 'portable/variant.h')
 embedded += files(
     'arguments.h', 'check.cu', 'driver.cuh', 'reduce.cu', 'traverse.cu',

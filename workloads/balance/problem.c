@@ -18,8 +18,20 @@ const Workload *workload_named(const char *name) {
     return &users_workload;
 }
 
+Precision precision_named(const char *name) {
+    static const char *const names[] = {"none", "f32", "f64", "f16", "bf16"};
+    Precision precision = PRECISION_BF16;
+    while (precision > PRECISION_NONE && !equal(names[precision], name))
+        precision--;
+    return precision;
+}
+
+const char *stored_type(Precision precision) {
+    return (const char *const[]){"float", "float", "double", "F16", "BF16"}[precision];
+}
+
 double problem_matrix_bytes(const Problem *problem) {
-    return (double)problem->matrix->nnz * (double)(sizeof(int32_t) + real_bytes(problem)) +
+    return (double)problem->matrix->nnz * (double)(sizeof(int32_t) + stored_bytes(problem)) +
            (double)(problem->matrix->rows + 1) * (double)offset_bytes(problem);
 }
 
@@ -30,6 +42,8 @@ bool problem_admit(Problem *problem, Error *err) {
     problem->wide |= dataset->nnz > INT32_MAX - (1 << 20);
     if (problem->workload->graph && dataset->rows != dataset->cols)
         return FAIL_AS(err, ERROR_SKIPPED, "a graph workload needs a square matrix");
+    if (stored_bytes(problem) == 2 && problem->workload != &spmm_workload)
+        return FAIL_AS(err, ERROR_SKIPPED, "only spmm takes f16 and bf16");
     if (problem->workload->admit && !problem->workload->admit(problem, err))
         return false;
     problem->rows = csr_row_statistics(problem->matrix);

@@ -48,10 +48,12 @@ struct Problem {
     const Csr *dataset, *matrix; // the rows of the latter are the tiles
     Csr transposed;
     RowStatistics rows;
-    bool f64, wide; // wide: offsets have 64 bits
-    int extent;     // the columns of SpMM, or the sources of a traversal
-    int panel;      // the reals in a Value
-    int slices;     // the grid's height
+    Precision precision;
+    bool column_major; // of SpMM's dense matrices
+    bool f64, wide;    // wide: offsets have 64 bits
+    int extent;        // the columns of SpMM, or the sources of a traversal
+    int panel;         // the reals in a Value
+    int slices;        // the grid's height
     Pass pass;
 
     Arena arena;
@@ -65,12 +67,25 @@ struct Problem {
     double edges;       // that one repetition goes over, for a graph workload
 };
 
+Precision precision_named(const char *name);  // PRECISION_NONE for any other name
+const char *stored_type(Precision precision); // device code's name for the numbers of A and X
+
+// Of a sum or a result, which is f32 for the 16-bit types.
 static inline size_t real_bytes(const Problem *problem) {
     return problem->f64 ? sizeof(double) : sizeof(float);
 }
 
+static inline size_t stored_bytes(const Problem *problem) {
+    return precision_bytes(problem->precision);
+}
+
 static inline size_t offset_bytes(const Problem *problem) {
     return problem->wide ? sizeof(int64_t) : sizeof(int32_t);
+}
+
+// A grain for parallel_ranges over the rows.
+static inline int64_t rows_per_task(const Problem *problem) {
+    return (int64_t)(0x1p16 / (problem->rows.mean_row + 1)) + 1;
 }
 
 // The bytes of the matrix's offsets, columns and values.

@@ -115,6 +115,8 @@ static const char *choose_heuristic(const Problem *problem) {
 extern const Variant narrow_variant;
 
 #define TEMPLATE(file, type) "gpuchar/schedules/" file ".cuh", #type
+#define SPARSE_ON_CSR(number) .kind = &cusparse_engine, .algorithm = SPARSE_CSR_ALG##number
+#define SPARSE_ON(format) .kind = &cusparse_format_engine, .algorithm = SPARSE_##format
 
 const Schedule schedules[] = {
     {"thread-mapped", "a thread per tile", TEMPLATE("thread_mapped", ThreadMapped), DEALS_BY_TILE, .standard = true},
@@ -144,10 +146,14 @@ const Schedule schedules[] = {
     {"narrow-indices", "prepared layout: auto on 16-bit column steps", .choose = choose_auto, .kind = &prepared_engine,
      .code = &narrow_variant},
     {"column-sorted", "prepared layout: a panel of rows per SM, sorted by column", .kind = &column_sorted_engine},
-    {"cusparse-alg1", "cuSPARSE's first CSR algorithm, preprocessed", .kind = &cusparse_engine, .algorithm = 1},
-    {"cusparse-alg2", "cuSPARSE's second CSR algorithm, preprocessed", .kind = &cusparse_engine, .algorithm = 2},
-    {"cusparse-alg3", "cuSPARSE's third CSR algorithm, preprocessed; SpMM alone has it", .kind = &cusparse_engine,
-     .algorithm = 3},
+    {"cusparse-alg1", "cuSPARSE's first CSR algorithm, preprocessed", SPARSE_ON_CSR(1)},
+    {"cusparse-alg2", "cuSPARSE's second CSR algorithm, preprocessed", SPARSE_ON_CSR(2)},
+    {"cusparse-alg3", "cuSPARSE's third CSR algorithm, preprocessed", SPARSE_ON_CSR(3), .only = &spmm_workload},
+    {"cusparse-coo", "cuSPARSE on coordinates", SPARSE_ON(COO)},
+    {"cusparse-csc", "cuSPARSE on compressed columns", SPARSE_ON(CSC)},
+    {"cusparse-sell", "cuSPARSE on sliced ELL", SPARSE_ON(SELL), .only = &spmv_workload},
+    {"cusparse-bsr", "cuSPARSE on dense blocks, of the size that takes the fewest bytes", SPARSE_ON(BSR)},
+    {"cusparse-blocked-ell", "cuSPARSE on blocked ELL", SPARSE_ON(BLOCKED_ELL), .only = &spmm_workload},
     {0},
 };
 

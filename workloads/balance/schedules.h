@@ -23,6 +23,18 @@ typedef enum {
     DEALS_BY_PATH,  // equal shares of atoms plus tiles
 } Dealing;
 
+// A cuSPARSE row's `algorithm`.
+typedef enum {
+    SPARSE_CSR_ALG1 = 1,
+    SPARSE_CSR_ALG2,
+    SPARSE_CSR_ALG3,
+    SPARSE_COO,
+    SPARSE_CSC,
+    SPARSE_SELL,
+    SPARSE_BSR,
+    SPARSE_BLOCKED_ELL,
+} SparseMethod;
+
 typedef struct Schedule {
     const char *name, *summary;
     const char *file; // its device code; NULL where `choose` or `kind` stands in
@@ -37,6 +49,7 @@ typedef struct Schedule {
     const struct EngineKind *kind;                        // NULL for scheduled_engine
     const Variant *code;                                  // its host side, where it has its own
     int algorithm;                                        // its kind's own
+    const Workload *only;                                 // the one workload that it computes; NULL for any
 } Schedule;
 
 extern const Schedule schedules[]; // ends with {0}

@@ -26,7 +26,8 @@ static const Axis axes[] = {
      .file_suffix = ".cu"},
     {"schedule", AXIS_NAMES, "how to balance it, or your own FILE.cuh", .fallback = "all",
      .list_choices = list_schedules, .file_suffix = ".cuh"},
-    {"precision", AXIS_NAMES, "of the values", .fallback = "f32", .choices = "f32,f64"},
+    {"precision", AXIS_NAMES, "of the values; f16 and bf16 are for spmm, and have sums in f32", .fallback = "f32",
+     .choices = "f32,f64,f16,bf16"},
     {"cache", AXIS_NAMES, "whether L2 is flushed before each sample", .fallback = "warm", .choices = "warm,cold"},
     {"block", AXIS_INTEGERS, "threads per block, a power of two from 32; 0 leaves it to a rule", .fallback = "0",
      .min = 0, .max = 1024},
@@ -36,7 +37,9 @@ static const Axis axes[] = {
     {"group", AXIS_INTEGERS, "threads that share a tile or a pool, a power of two; by rule if not given", .min = 1,
      .max = 1024},
     {"items", AXIS_INTEGERS, "atoms in flight per thread; by rule if not given", .min = 1, .max = 32},
-    {"columns", AXIS_INTEGERS, "of the dense matrix in spmm", .fallback = "8", .min = 1, .max = 64},
+    {"columns", AXIS_INTEGERS, "of the dense matrix in spmm", .fallback = "8", .min = 1, .max = 256},
+    {"dense-order", AXIS_NAMES, "how the dense matrices of spmm are stored", .fallback = "row",
+     .choices = "row,column"},
     {"sources", AXIS_INTEGERS, "traversals in one repetition of bfs and sssp", .fallback = "4", .quick = "1", .min = 1,
      .max = 64},
     {"wide-offsets", AXIS_FLAG, "use 64-bit offsets even where 32 bits would do"},
@@ -80,10 +83,23 @@ static void multiply_by(cJSON **combinations, const Options *options, const char
     *combinations = product;
 }
 
+// Row order is what a case with no `dense_order` has.
+static void multiply_by_order(cJSON *combinations, const Options *options) {
+    int count = option_has(options, "dense-order", "column") ? cJSON_GetArraySize(combinations) : 0;
+    for (cJSON *params = combinations->child; count-- > 0; params = params->next) {
+        if (option_has(options, "dense-order", "row"))
+            cJSON_AddItemToArray(combinations, json_set_text(cJSON_Duplicate(params, true), "dense_order", "column"));
+        else
+            json_set_text(params, "dense_order", "column");
+    }
+}
+
 static bool applies(const Schedule *schedule, const Workload *workload) {
     const EngineKind *kind = schedule_kind(schedule);
+    if (schedule->only)
+        return workload == schedule->only;
     if (kind->baseline)
-        return workload->has_cusparse && (schedule->algorithm < 3 || workload == &spmm_workload);
+        return workload->has_cusparse;
     return !kind->prepared || workload == &spmv_workload;
 }
 
@@ -108,6 +124,8 @@ static cJSON *combinations_for(const Workload *workload, const Schedule *schedul
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (names[i])
             multiply_by(&combinations, options, names[i]);
+    if (workload == &spmm_workload)
+        multiply_by_order(combinations, options);
     return combinations;
 }
 
@@ -176,13 +194,16 @@ static bool run(Job *job, Error *err) {
             continue;
         const Workload *workload = workload_named(c->benchmark);
         size_t count;
-        SCOPED_FREE Case **rivals = job_rivals(job, c, (const char *[]){"precision", workload->extent, NULL}, &count);
+        SCOPED_FREE Case **rivals =
+            job_rivals(job, c, (const char *[]){"precision", "dense_order", workload->extent, NULL}, &count);
         SCOPED(problem_free)
         Problem problem = {
             .job = job,
             .workload = workload,
             .file = workload->file ? workload->file : json_text(files, c->benchmark),
             .dataset = &dataset,
+            .precision = precision_named(json_text(c->params, "precision")),
+            .column_major = json_get(c->params, "dense_order") != NULL,
             .f64 = equal(json_text(c->params, "precision"), "f64"),
             .wide = json_integer(c->params, "offset_bits") == 64,
             .extent = workload->extent ? (int)json_integer(c->params, workload->extent) : 0,
@@ -197,7 +218,8 @@ const Suite sweep_suite = {
     .summary = "Which load-balancing schedule wins on your matrices and graphs",
     .operands = "[INPUT...]",
     .axes = axes,
-    .work_params = (const char *const[]){"precision", "columns", "sources", "offset_bits", "cache", NULL},
+    .work_params =
+        (const char *const[]){"precision", "columns", "dense_order", "sources", "offset_bits", "cache", NULL},
     .describe = describe,
     .plan = plan,
     .run = run,

@@ -21,6 +21,11 @@ typedef struct {
 
 typedef enum { PRECISION_NONE, PRECISION_F32, PRECISION_F64, PRECISION_F16, PRECISION_BF16 } Precision;
 
+// Of a number of A or X. Sums and results are f64 for PRECISION_F64, else f32.
+static inline size_t precision_bytes(Precision precision) {
+    return precision == PRECISION_F64 ? 8 : precision == PRECISION_F16 || precision == PRECISION_BF16 ? 2 : 4;
+}
+
 // What is to be computed, and on which matrix.
 typedef struct {
     const char *workload;

@@ -7,10 +7,10 @@
 enum { NAMED_WINNERS = 3 };
 
 static void say_speedup(const Group *group, const char *title, Report *report) {
-    static const char *const columns[] = {"auto", BEST_CSR, BEST_ANY};
-    SCOPED(text_free) Text text = {0}, batched = {0};
+    static const char *const columns[] = {"auto", "auto-prepared", BEST_CSR, BEST_ANY};
+    SCOPED(text_free) Text text = {0}, over_csr = {0}, batched = {0};
     size_t first_counted = 0;
-    for (size_t i = 0; i < COUNT_OF(columns) - !group->prepared.list.count; i++) {
+    for (size_t i = 0; i < COUNT_OF(columns) - !group->our_layouts; i++) {
         Speedup speedup = times_speedup(&group->times, columns[i], BEST_BASELINE);
         Speedup in_a_row = times_speedup(&group->batched, columns[i], BEST_BASELINE);
         if (!speedup.counted)
@@ -22,11 +22,15 @@ static void say_speedup(const Group *group, const char *title, Report *report) {
         else
             text_append(&text, headline);
         first_counted = first_counted ? first_counted : speedup.counted;
+        if (group->other_formats)
+            text_printf(&over_csr, "%s%.2f×", over_csr.length ? ", " : " Over the best baseline on CSR: ",
+                        times_speedup(&group->times, columns[i], CSR_BASELINE).geomean);
         if (in_a_row.counted == speedup.counted)
             text_printf(&batched, "%s%.2f×", batched.length ? ", " : " Back to back: ", in_a_row.geomean);
     }
     if (text.length)
-        report_text(report, "%s: %s.%s%s", title, text.data, text_string(&batched), batched.length ? "." : "");
+        report_text(report, "%s: %s.%s%s%s%s", title, text.data, text_string(&over_csr), over_csr.length ? "." : "",
+                    text_string(&batched), batched.length ? "." : "");
 }
 
 static void say_winners(const Groups *all, Report *report) {

@@ -21,6 +21,8 @@ void append_problem(Text *text, const cJSON *record) {
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (json_get(params, counts[i]))
             text_printf(text, ", %s %g", counts[i], json_number(params, counts[i]));
+    if (json_get(params, "dense_order"))
+        text_printf(text, ", %s order", json_text(params, "dense_order"));
     text_printf(text, ", %s", json_text(params, "cache"));
 }
 
@@ -53,9 +55,13 @@ Groups groups_read(Records *records) {
         Timing timing = record_timing(record);
         bool prepared = equal(json_text(metrics, "layout"), "prepared");
         bool competes = timing.role == ROLE_CANDIDATE && isfinite(timing.rank);
-        const char *const classes[] = {BEST_CSR, BEST_ANY, NULL};
+        const char *const classes[] = {BEST_CSR, BEST_ANY, NULL}, *const csr_baselines[] = {CSR_BASELINE, NULL};
         const char *const *own = competes ? classes + prepared : NULL;
+        if (timing.role == ROLE_BASELINE && !prepared && *json_text(metrics, "layout"))
+            own = csr_baselines;
         times_enter(&group->times, dataset, variant, timing, own);
+        group->our_layouts |= prepared && timing.role != ROLE_BASELINE;
+        group->other_formats |= prepared && timing.role == ROLE_BASELINE && record_ok(record);
         if (prepared)
             names_add(&group->prepared, variant);
         // The same choice of ours, on its other figure.

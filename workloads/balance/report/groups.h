@@ -8,10 +8,13 @@
 // Of the candidates, leaving aside those that repeat another.
 #define BEST_CSR " the best on CSR as given"
 #define BEST_ANY " the best of any layout"
+// Of the baselines that convert nothing.
+#define CSR_BASELINE " the best baseline on CSR"
 
 typedef struct {
-    Times times, batched; // by dataset; the latter of `batched_us`
-    Names prepared;       // the variants that re-encode the matrix
+    Times times, batched;            // by dataset; the latter of `batched_us`
+    Names prepared;                  // the variants that re-encode the matrix
+    bool our_layouts, other_formats; // a candidate does, and a baseline
 } Group;
 
 typedef struct {

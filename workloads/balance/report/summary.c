@@ -13,10 +13,12 @@ static const char *reference_of(const Group *group) {
 
 static void list_datasets(const Group *group, const char *title, Report *report) {
     const Times *times = &group->times;
-    bool layouts = group->prepared.list.count > 0;
+    bool layouts = group->our_layouts;
     Table *table = report_table(report, "By dataset: %s", title);
     TABLE_COLUMNS(table, ALIGN_LEFT, "dataset", "best baseline");
     TABLE_COLUMNS(table, ALIGN_RIGHT, "baseline µs");
+    if (group->other_formats)
+        table_column(table, ALIGN_RIGHT, "on CSR, µs");
     for (int any_layout = 0; any_layout <= layouts; any_layout++) {
         table_column(table, ALIGN_LEFT, any_layout ? "any layout" : "CSR as given");
         TABLE_COLUMNS(table, ALIGN_RIGHT, "µs", "speed-up");
@@ -28,6 +30,8 @@ static void list_datasets(const Group *group, const char *title, Report *report)
         table_cell(table, "%.*s", (int)(strrchr(name, '\n') - name), name);
         table_cell(table, "%s", baseline->variant ? baseline->variant : "-");
         table_number(table, baseline->timing.us, 2);
+        if (group->other_formats)
+            table_number(table, times_value(times, row, CSR_BASELINE), 2);
         for (int any_layout = 0; any_layout <= layouts; any_layout++) {
             const Cell *ours = times_cell(times, row, any_layout ? BEST_ANY : BEST_CSR);
             table_cell(table, "%s", ours->variant ? ours->variant : "-");
@@ -85,13 +89,16 @@ static void list_geomeans(const Group *group, const char *title, Report *report)
     const char *reference = reference_of(group);
     Table *table = report_table(report, "Speed-up over %s: %s", column_label(reference), title);
     table_column(table, ALIGN_LEFT, "variant");
-    TABLE_COLUMNS(table, ALIGN_RIGHT, "geomean", "lowest", "highest", "of best CSR", "wins", "ties", "datasets",
-                  "left out");
+    TABLE_COLUMNS(table, ALIGN_RIGHT, "geomean", "lowest", "highest");
+    if (group->other_formats)
+        TABLE_COLUMNS(table, ALIGN_RIGHT, "over it on CSR", "lowest");
+    TABLE_COLUMNS(table, ALIGN_RIGHT, "of best CSR", "wins", "ties", "datasets", "left out");
     // Schedules, then prepared layouts, then the best of each.
     for (int part = 0; part < 3; part++)
         for (size_t i = 0; i < common.columns.list.count; i++) {
             const char *column = common.columns.list.items[i];
-            if (equal(column, BEST_BASELINE) || (equal(column, BEST_ANY) && !group->prepared.list.count) ||
+            if (equal(column, BEST_BASELINE) || equal(column, CSR_BASELINE) ||
+                (equal(column, BEST_ANY) && !group->our_layouts) ||
                 part != (column[0] == ' ' ? 2 : !is_csr_variant(group, column)))
                 continue;
             Speedup speedup = times_speedup(&common, column, reference);
@@ -100,6 +107,11 @@ static void list_geomeans(const Group *group, const char *title, Report *report)
             table_number(table, speedup.geomean, 3);
             table_number(table, speedup.lowest, 2);
             table_number(table, speedup.highest, 2);
+            if (group->other_formats) {
+                Speedup over_csr = times_speedup(&common, column, CSR_BASELINE);
+                table_number(table, over_csr.geomean, 3);
+                table_number(table, over_csr.lowest, 2);
+            }
             table_number(table, times_speedup(&common, column, BEST_CSR).geomean, 3);
             table_number(table, part < 2 ? (double)leads[i].alone : NAN, 0);
             table_number(table, part < 2 ? (double)leads[i].tied : NAN, 0);

@@ -1,4 +1,4 @@
-// SpMV, SpMM and a user's workload: their data and their CPU reference.
+// SpMV and a user's workload: their data and their CPU reference.
 //
 // In the exact pass the signs are random, so a partial sum of n products stays near 20 sqrt(n), far inside the 2^24
 // that f32 holds exactly. In the real pass a row of n entries may be off by ((1 + u)^(n + 2) - 1) times the sum of its
@@ -9,30 +9,21 @@
 #include <float.h>
 #include <math.h>
 
-static int stride_of(const Problem *problem) {
-    return problem->panel * problem->slices;
-}
-
 static bool admit(Problem *problem, Error *err) {
     const Csr *matrix = problem->matrix;
-    int columns = MAX(problem->extent, 1);
-    while (columns % (2 * problem->panel) == 0 && 2 * (size_t)problem->panel * real_bytes(problem) <= 32)
-        problem->panel *= 2;
-    problem->slices = columns / problem->panel;
     problem->bytes_moved =
-        problem_matrix_bytes(problem) + (double)(matrix->rows + matrix->cols) * columns * (double)real_bytes(problem);
-    double host_bytes = 8.0 * (double)(matrix->nnz + (2 * matrix->rows + matrix->cols) * stride_of(problem));
+        problem_matrix_bytes(problem) + (double)(matrix->rows + matrix->cols) * (double)real_bytes(problem);
+    double host_bytes = 8.0 * (double)(matrix->nnz + 2 * matrix->rows + matrix->cols);
     return !problem->job->gpu || host_require_bytes(host_bytes, "the check", ERROR_SKIPPED, err);
 }
 
 static bool allocate(Problem *problem, Error *err) {
     const Csr *matrix = problem->matrix;
     WorkArgument *work = &problem->work;
-    work->alpha = scalar_of(problem->f64 ? PRECISION_F64 : PRECISION_F32, 1);
-    work->spmm.stride = stride_of(problem);
+    work->alpha = scalar_of(problem->precision, 1);
     return problem_alloc_reals(problem, matrix->nnz, &work->values, err) &&
-           problem_alloc_reals(problem, matrix->cols * stride_of(problem), &work->x, err) &&
-           problem_alloc_result(problem, matrix->rows * stride_of(problem), &work->y, err);
+           problem_alloc_reals(problem, matrix->cols, &work->x, err) &&
+           problem_alloc_result(problem, matrix->rows, &work->y, err);
 }
 
 typedef struct {
@@ -52,51 +43,45 @@ static void product_free(Product *product) {
 static void multiply_rows(int64_t begin, int64_t end, void *state) {
     const Product *product = state;
     const Csr *matrix = product->problem->matrix;
-    int stride = stride_of(product->problem);
-    for (int64_t row = begin; row < end; row++)
-        for (int k = 0; k < stride; k++) {
-            long double sum = 0, magnitude = 0;
-            for (int64_t i = matrix->offsets[row]; i < matrix->offsets[row + 1]; i++) {
-                long double term =
-                    (long double)product->values[i] * product->x[(int64_t)matrix->columns[i] * stride + k];
-                sum += term;
-                magnitude += fabsl(term);
-            }
-            product->y[row * stride + k] = (double)sum;
-            product->magnitudes[row * stride + k] = (double)magnitude;
+    for (int64_t row = begin; row < end; row++) {
+        long double sum = 0, magnitude = 0;
+        for (int64_t i = matrix->offsets[row]; i < matrix->offsets[row + 1]; i++) {
+            long double term = (long double)product->values[i] * product->x[matrix->columns[i]];
+            sum += term;
+            magnitude += fabsl(term);
         }
+        product->y[row] = (double)sum;
+        product->magnitudes[row] = (double)magnitude;
+    }
 }
 
 // Uploads a pass's inputs and multiplies them.
 static bool multiply(Problem *problem, Pass pass, Product *product, Error *err) {
     const Csr *matrix = problem->matrix;
     uint64_t seed = problem->job->options->seed;
-    int64_t x_count = matrix->cols * stride_of(problem);
     size_t y_bytes = (size_t)problem->result.count * sizeof(double);
     *product = (Product){problem, pass == PASS_EXACT ? random_reals(matrix->nnz, pass, seed, 1) : NULL,
-                         random_reals(x_count, pass, seed, 2), xmalloc(y_bytes), xmalloc(y_bytes)};
+                         random_reals(matrix->cols, pass, seed, 2), xmalloc(y_bytes), xmalloc(y_bytes)};
     product->values = product->integers ? product->integers : matrix->values;
-    parallel_ranges(matrix->rows, 4096, multiply_rows, product);
+    parallel_ranges(matrix->rows, rows_per_task(problem), multiply_rows, product);
     // |x| is at least a half, so this also finds a value that is itself too large.
     double largest = (problem->f64 ? DBL_MAX : FLT_MAX) / 2;
     for (int64_t i = 0; i < problem->result.count; i++)
         if (product->magnitudes[i] > largest)
             return FAIL_AS(err, ERROR_SKIPPED, "its values would overflow %s", problem->f64 ? "f64" : "f32");
     return problem_upload_reals(problem, problem->work.values, product->values, matrix->nnz, err) &&
-           problem_upload_reals(problem, problem->work.x, product->x, x_count, err);
+           problem_upload_reals(problem, problem->work.x, product->x, matrix->cols, err);
 }
 
 // Turns magnitudes into bounds. Each operation may also lose a subnormal number.
 static void bound_rows(int64_t begin, int64_t end, void *state) {
     const Product *product = state;
     const Problem *problem = product->problem;
-    int stride = stride_of(problem);
     for (int64_t row = begin; row < end; row++) {
         double operations = (double)(problem->matrix->offsets[row + 1] - problem->matrix->offsets[row]) + 2;
         double growth = rounding_growth(problem, operations),
                underflow = operations * (problem->f64 ? DBL_MIN : FLT_MIN);
-        for (int64_t i = row * stride; i < (row + 1) * stride; i++)
-            product->magnitudes[i] = growth * product->magnitudes[i] + underflow;
+        product->magnitudes[row] = growth * product->magnitudes[row] + underflow;
     }
 }
 
@@ -138,17 +123,6 @@ const Workload spmv_workload = {
     .summary = "sparse matrix times vector",
     .file = "workloads/balance/work/spmv.cu",
     .has_cusparse = true,
-    .admit = admit,
-    .allocate = allocate,
-    .stage = stage,
-};
-
-const Workload spmm_workload = {
-    .name = "spmm",
-    .summary = "sparse matrix times a dense, row-major one",
-    .file = "workloads/balance/work/spmm.cu",
-    .has_cusparse = true,
-    .extent = "columns",
     .admit = admit,
     .allocate = allocate,
     .stage = stage,
