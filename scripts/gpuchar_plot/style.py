@@ -51,7 +51,7 @@ VARIANT_COLOURS = {
     **{"merge-path": BLUE, "nonzero-split": PINK, "row-blocks": VERMILION, "work-queue": CYAN, "work-stealing": ROYAL},
     **{"flat": BLACK, "flat-warp": YELLOW, "cdp": MAROON, "cdp-warp": ORANGE, "cdp-block": SKY, "dtbl": VIOLET},
     **{"dtbl-follow-up": GREEN, "ideal": SILVER, "host": VERMILION, "graph": NAVY},
-    **{"auto": NAVY, "heuristic": PLUM, "narrow-indices": MAGENTA, "column-sorted": RED},
+    **{"adaptive": "#000044", "auto": NAVY, "heuristic": PLUM, "narrow-indices": MAGENTA, "column-sorted": RED},
     **{"cusparse-alg1": BLACK, "cusparse-alg2": SILVER, "cusparse-alg3": SLATE},
     **{"default": BLACK, "local": ORANGE, "pragma": GREEN, "demote": BLUE},
     **{"rtc": YELLOW, "kbk": BLACK, "kbk-graph": SILVER, "dynamic": MAROON, "megakernel": ORANGE, "coarse": SKY},

@@ -59,25 +59,15 @@ typedef struct {
             DEVICE_POINTER(const int) bases;            // two for each group
         } narrow;
         struct {
-            DEVICE_POINTER(void) labels;  // the result: depths or distances
-            DEVICE_POINTER(int) stamps;   // the last level in which each vertex joined the frontier
-            DEVICE_POINTER(int) vertices; // two frontiers of count + 1 slots each
-            DEVICE_POINTER(void) offsets; // where their atoms start
-            DEVICE_POINTER(void) shifts;  // what turns an atom into an edge
-            DEVICE_POINTER(struct FrontierState) state;
+            DEVICE_POINTER(void) labels; // the result: depths or distances
+            DEVICE_POINTER(void) totals; // optional: see traversal/arguments.h
+            DEVICE_POINTER(void) trace;  // the same
             int source;
         } traversal;
     };
 } WorkArgument;
 
-// Zero at the start of a traversal.
-struct FrontierState {
-    unsigned long long sizes[3]; // in rotation: vertices in the high bits, their edges in the low
-    unsigned arrivals;           // at the barrier, ever
-    int levels;
-};
-
-enum { FRONTIER_EDGE_BITS = 33, NARROW_GROUP_ATOMS = 128 };
+enum { NARROW_GROUP_ATOMS = 128 };
 
 // One array to compare with what the CPU expects.
 typedef struct {

@@ -6,6 +6,7 @@
 #include "measure/measure.h"
 #include "measure/timer.h"
 #include "workloads/balance/engine.h"
+#include "workloads/balance/traversal/variant.h"
 
 #include <math.h>
 
@@ -31,17 +32,7 @@ static bool launch(void *state, Error *err) {
 static bool verify(void *state, Error *err) {
     const Engine *engine = state;
     Problem *problem = engine->problem;
-    if (!problem_verify(problem, err))
-        return false;
-    int levels = 0;
-    for (int i = 0; problem->workload->traverses && i < problem->extent; i++) {
-        struct FrontierState last;
-        if (!gpu_download(problem->job->gpu, &last, problem->work.traversal.state + (size_t)i * sizeof last,
-                          sizeof last, err))
-            return false;
-        json_set_integer(engine->c->metrics, "levels", levels += last.levels);
-    }
-    return true;
+    return problem_verify(problem, err) && (!problem->workload->inspect || problem->workload->inspect(engine, err));
 }
 
 static const Engine *engine_of(const Contender *contender) {
@@ -75,6 +66,8 @@ static void conclude(const Contender *contender, Contender *all, size_t count, d
         json_set_number(metrics, "repay_repetitions", ceil(engine->setup_us / (rival->timing.us - us)));
     if (problem->edges > 0)
         json_set_rounded(metrics, "edges_per_s", problem->edges / us * 1e6, 4);
+    if (problem->graph500_edges > 0)
+        json_set_rounded(metrics, "teps", problem->graph500_edges / us * 1e6, 4);
     if (problem->bytes_moved > 0)
         json_set_rounded(metrics, "bandwidth_share", problem->bytes_moved / us / 1e3 / dram_gbps, 3);
 }
@@ -135,6 +128,8 @@ static void describe(const Engine *engine) {
         json_set_number(metrics, "bytes_moved", problem->bytes_moved);
     if (engine->schedule && engine->schedule != engine->variant)
         json_set_text(metrics, "schedule", engine->schedule->name);
+    if (problem->workload->traverses && engine->choice.files[0])
+        json_set_text(metrics, "algorithm", traversal_algorithm(&engine->choice));
     if (engine->tuning.group > 1)
         json_set_integer(metrics, "group", engine->tuning.group);
     const Resources *kernel = binary_kernel(&engine->binary, "run");

@@ -89,7 +89,7 @@ static void choose_schedule(Engine *engine) {
     choice->files[FILE_OF_SCHEDULE] = engine->schedule->file;
     if (engine->schedule->type)
         choice_define(choice, "GPUCHAR_SCHEDULE", engine->schedule->type);
-    choice->files[FILE_OF_DRIVER] = traverses ? "workloads/balance/traverse.cu" : "workloads/balance/reduce.cu";
+    choice->files[FILE_OF_DRIVER] = "workloads/balance/reduce.cu";
     if (problem_matrix_bytes(problem) > (double)gpu->l2_bytes && engine->schedule->coalesced)
         choice_define(choice, "STREAMING", "");
     if (engine->tuning.fills_sm)
@@ -116,6 +116,7 @@ static bool choose(Engine *engine, Error *err) {
                    : problem->workload->code ? problem->workload->code
                                              : &scheduled_variant;
     engine->device = (Device){task_of(problem), facts_of(problem), choice};
+    engine->device.task.algorithm = json_text(engine->c ? engine->c->params : NULL, "algorithm");
     choice_define(choice, "Real", problem->f64 ? "double" : "float");
     if (stored_bytes(problem) == 2)
         choice_define(choice, "Stored", stored_type(problem->precision));

@@ -5,12 +5,14 @@ sources += files(
     'spmm/check.c',
     'layouts/column_sorted.c',
     'report/findings.c', 'report/groups.c', 'report/summary.c',
-    'work/pagerank.c', 'work/products.c', 'work/traversals.c',
+    'work/pagerank.c', 'work/products.c',
+    'traversal/trace.c', 'traversal/workloads.c',
 )
 # Host code that `sweep --emit` also ships: see portable/variant.h. Its headers go in `embedded`.
 portable = files(
     'layouts/narrow.c',
     'portable/scheduled.c', 'portable/variant.c',
+    'traversal/variant.c',
 )
 sources += portable
 embedded += portable
@@ -21,7 +23,12 @@ embedded += files(
 )
 embedded += files('portable/scheduled.h', 'portable/variant.h')
 embedded += files(
-    'arguments.h', 'check.cu', 'driver.cuh', 'reduce.cu', 'traverse.cu',
+    'arguments.h', 'check.cu', 'driver.cuh', 'reduce.cu',
     'layouts/column_sorted.cu', 'layouts/column_sorted.h', 'layouts/narrow.cu',
-    'work/bfs.cu', 'work/frontier.cuh', 'work/pagerank.cu', 'work/spmm.cu', 'work/spmv.cu', 'work/sssp.cu', 'work/sum.cuh',
+    'work/pagerank.cu', 'work/spmm.cu', 'work/spmv.cu', 'work/sum.cuh',
 )
+embedded += files('traversal/arguments.h', 'traversal/variant.h')
+foreach name : ['adaptive.cu', 'common.cuh', 'frontier.cuh', 'labels.cuh', 'plan.cuh', 'pull.cuh', 'push.cuh',
+                'scheduled.cu', 'survey.cu', 'traverse.cuh', 'work.cuh']
+    embedded += files('traversal/device' / name)
+endforeach

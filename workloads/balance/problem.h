@@ -17,13 +17,14 @@ typedef enum {
 
 typedef struct {
     const char *name, *summary;
-    const char *file;    // its device code
-    bool graph;          // it needs a square matrix
-    bool traverses;      // its tiles are a frontier. Its result is exact, so there is no PASS_EXACT.
-    bool no_precision;   // it computes with no real numbers
-    bool has_cusparse;   // cuSPARSE does the same work
-    const char *extent;  // the axis that gives Problem.extent, if any
-    const Variant *code; // its host side under every schedule; NULL for scheduled_variant
+    const char *file;          // its device code
+    bool graph;                // it needs a square matrix
+    bool traverses;            // its tiles are a frontier. Its result is exact, so there is no PASS_EXACT.
+    bool no_precision;         // it computes with no real numbers
+    bool has_cusparse;         // cuSPARSE does the same work
+    const char *extent;        // the axis that gives Problem.extent, if any
+    const char *algorithms[2]; // those of --algorithm that are its own, if any
+    const Variant *code;       // its host side under every schedule; NULL for scheduled_variant
 
     // Optional, with no GPU: refuses a dataset, or changes `matrix`, `panel` and `slices`.
     bool (*admit)(Problem *problem, Error *err);
@@ -33,6 +34,8 @@ typedef struct {
     bool (*stage)(Problem *problem, Pass pass, Error *err);
     // Optional: one repetition, where that is more than one engine_launch.
     bool (*repeat)(Engine *engine, Error *err);
+    // Optional: adds metrics from the repetition that has just passed its check.
+    bool (*inspect)(const Engine *engine, Error *err);
 } Workload;
 
 extern const Workload *const workloads[]; // ends with NULL
@@ -63,8 +66,9 @@ struct Problem {
     Comparison result;
     CUdeviceptr bounds, spare[2]; // the latter are the workload's own
     int32_t *sources;
-    double bytes_moved; // the least that one repetition must move; 0 where that is not known
-    double edges;       // that one repetition goes over, for a graph workload
+    double bytes_moved;    // the least that one repetition must move; 0 where that is not known
+    double edges;          // that one repetition goes over, for a graph workload
+    double graph500_edges; // the same for a traversal, with an undirected edge counted once
 };
 
 Precision precision_named(const char *name);  // PRECISION_NONE for any other name

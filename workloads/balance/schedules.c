@@ -90,7 +90,7 @@ static void tune_walk(const Problem *problem, Tuning *tuning) {
 static const char *choose_auto(const Problem *problem) {
     const Csr *matrix = problem->matrix;
     if (problem->workload->traverses)
-        return "nonzero-split";
+        return "adaptive";
     if (!is_uneven(problem) && (!is_large(problem) || problem->panel > 1))
         return "vector";
     // Long tiles of like length keep a warp each busy, given enough of them.
@@ -141,6 +141,7 @@ const Schedule schedules[] = {
      TEMPLATE("dtbl", DtblTiles)},
     {"cdp", "a thread per tile; long tiles are launched as kernels from the device", TEMPLATE("cdp", Cdp),
      .device_launches = true},
+    {"adaptive", "for traversals: chosen level by level on the device", .traverses = true},
     {"auto", "chosen from row statistics and the GPU's facts", .choose = choose_auto},
     {"heuristic", "the paper's rule: merge-path unless the matrix is tiny", .choose = choose_heuristic},
     {"narrow-indices", "prepared layout: auto on 16-bit column steps", .choose = choose_auto, .kind = &prepared_engine,

@@ -44,6 +44,7 @@ typedef struct Schedule {
     bool coalesced;       // a warp uses up each cache line of atoms at once, so L1 need not keep it
     bool standard;        // graph frameworks use it, so it is a baseline where no library does the work
     bool device_launches; // it uses CDP
+    bool traverses;       // it is part of the traversals' own code
     void (*tune)(const Problem *problem, Tuning *tuning); // optional: sets `group` and `items`
     const char *(*choose)(const Problem *problem);        // names the schedule to run in its place
     const struct EngineKind *kind;                        // NULL for scheduled_engine

@@ -26,6 +26,9 @@ static const Axis axes[] = {
      .file_suffix = ".cu"},
     {"schedule", AXIS_NAMES, "how to balance it, or your own FILE.cuh", .fallback = "all",
      .list_choices = list_schedules, .file_suffix = ".cuh"},
+    {"algorithm", AXIS_NAMES,
+     "of bfs and sssp; if not given, auto with the schedules auto and adaptive, else the plainest",
+     .choices = "auto,top-down,direction-optimising,bellman-ford,near-far"},
     {"precision", AXIS_NAMES, "of the values; f16 and bf16 are for spmm, and have sums in f32", .fallback = "f32",
      .choices = "f32,f64,f16,bf16"},
     {"cache", AXIS_NAMES, "whether L2 is flushed before each sample", .fallback = "warm", .choices = "warm,cold"},
@@ -63,9 +66,19 @@ static const char *record_name(const cJSON *choice) {
     return base_name(choice->valuestring);
 }
 
+// Those of --algorithm that the workload has.
+static cJSON *algorithms_of(const Workload *workload, const Options *options) {
+    const char *const names[] = {"auto", workload->algorithms[0], workload->algorithms[1]};
+    cJSON *chosen = cJSON_CreateArray();
+    for (size_t i = 0; workload->algorithms[0] && i < COUNT_OF(names); i++)
+        if (option_has(options, "algorithm", names[i]))
+            cJSON_AddItemToArray(chosen, cJSON_CreateString(names[i]));
+    return chosen;
+}
+
 // Replaces each object of `combinations` with one for each value of the axis. An axis with no values changes nothing.
-static void multiply_by(cJSON **combinations, const Options *options, const char *axis) {
-    const cJSON *values = option_list(options, axis), *old, *value;
+static void multiply_by(cJSON **combinations, const char *axis, const cJSON *values) {
+    const cJSON *old, *value;
     if (!cJSON_GetArraySize(values))
         return;
     cJSON *product = cJSON_CreateArray();
@@ -98,6 +111,8 @@ static bool applies(const Schedule *schedule, const Workload *workload) {
     const EngineKind *kind = schedule_kind(schedule);
     if (schedule->only)
         return workload == schedule->only;
+    if (schedule->traverses)
+        return workload->traverses;
     if (kind->baseline)
         return workload->has_cusparse;
     return !kind->prepared || workload == &spmv_workload;
@@ -123,7 +138,9 @@ static cJSON *combinations_for(const Workload *workload, const Schedule *schedul
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (names[i])
-            multiply_by(&combinations, options, names[i]);
+            multiply_by(&combinations, names[i], option_list(options, names[i]));
+    SCOPED_JSON cJSON *algorithms = algorithms_of(workload, options);
+    multiply_by(&combinations, "algorithm", algorithms);
     if (workload == &spmm_workload)
         multiply_by_order(combinations, options);
     return combinations;
@@ -160,6 +177,19 @@ static bool name_files(const Options *options, cJSON *files, Error *err) {
     return true;
 }
 
+static bool check_algorithms(const Options *options, Error *err) {
+    const cJSON *work, *first = cJSON_GetArrayItem(option_list(options, "algorithm"), 0);
+    cJSON_ArrayForEach (work, option_list(options, "workload")) {
+        SCOPED_JSON cJSON *algorithms = algorithms_of(workload_named(work->valuestring), options);
+        if (cJSON_GetArraySize(algorithms))
+            return true;
+    }
+    return !first || FAIL_AS(err, ERROR_USAGE,
+                             "--algorithm %s fits no --workload: bfs has top-down and direction-optimising, and sssp "
+                             "has bellman-ford and near-far",
+                             first->valuestring);
+}
+
 static bool plan(Plan *jobs, const Options *options, Error *err) {
     static const char *const sizes[] = {"block", "group"};
     const cJSON *value;
@@ -180,7 +210,8 @@ static bool plan(Plan *jobs, const Options *options, Error *err) {
     if (!capped && cJSON_GetArraySize(option_list(options, "spill")) > option_has(options, "spill", "local"))
         return FAIL_AS(err, ERROR_USAGE, "--spill needs a register cap to act on, such as --regs 0,32,24");
     SCOPED_JSON cJSON *files = cJSON_CreateObject();
-    return name_files(options, files, err) && plan_datasets(jobs, options, "@small", NULL, declare, NULL, err);
+    return check_algorithms(options, err) && name_files(options, files, err) &&
+           plan_datasets(jobs, options, "@small", NULL, declare, NULL, err);
 }
 
 static bool run(Job *job, Error *err) {

@@ -19,6 +19,19 @@ bool graph_sources(const Csr *graph, uint64_t seed, int32_t *sources, int count)
     return true;
 }
 
+// Rows are visited in order, so they turn up in each neighbour's row in order too.
+bool graph_is_undirected(const Csr *graph) {
+    SCOPED_FREE int32_t *seen = xcalloc((size_t)graph->rows, sizeof *seen);
+    for (int64_t vertex = 0; vertex < graph->rows; vertex++)
+        for (int64_t i = graph->offsets[vertex]; i < graph->offsets[vertex + 1]; i++) {
+            int32_t other = graph->columns[i];
+            int64_t reverse = graph->offsets[other] + seen[other]++;
+            if (reverse == graph->offsets[other + 1] || graph->columns[reverse] != vertex)
+                return false;
+        }
+    return true;
+}
+
 double *graph_weights(const Csr *graph, uint64_t seed) {
     double *weights = xmalloc((size_t)graph->nnz * sizeof *weights);
     Random random = random_stream(seed, 4);

@@ -8,6 +8,9 @@ enum { UNREACHED_DEPTH = INT32_MAX };
 // Draws `count` seeded vertices that have edges. False where the graph has none.
 bool graph_sources(const Csr *graph, uint64_t seed, int32_t *sources, int count);
 
+// Whether each edge has its reverse, whatever their values.
+bool graph_is_undirected(const Csr *graph);
+
 // Absolute values or, for a pattern, seeded integers from 1 to 255. The caller frees them.
 double *graph_weights(const Csr *graph, uint64_t seed);
 

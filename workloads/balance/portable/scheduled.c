@@ -47,21 +47,8 @@ bool scheduled_launch(Device *device, const Scheduled *scheduled, const void *wo
     return device_launch(device, &scheduled->launch, (void *[]){(void *)&scheduled->tiles, (void *)work}, err);
 }
 
-// Every block takes part in each level's barrier, so a graph with small frontiers is better off with few.
-static bool plan_traversal(Device *device, Scheduled *scheduled, Error *err) {
-    int block = choice_get(device->choice, "BLOCK"), sms = device->gpu.sm_count, blocks_per_sm;
-    if (!device_resident_blocks(device, "run", block, 0, &blocks_per_sm, err))
-        return false;
-    int64_t wanted = ceil_div(device->task.nnz, 8L * block);
-    int blocks = (int)MIN(wanted, device->task.max_row <= 16 ? sms : sms * blocks_per_sm);
-    bool ok = scheduled_allocate(device, scheduled, blocks, &(ScheduleNeeds){0}, err);
-    scheduled->launch.cooperative = true;
-    return ok;
-}
-
 static bool plan(Device *device, Error *err) {
-    return choice_has(device->choice, "WORK_TRAVERSES") ? plan_traversal(device, device->state, err)
-                                                        : scheduled_plan(device, device->state, err);
+    return scheduled_plan(device, device->state, err);
 }
 
 static bool run(Device *device, const WorkArgument *work, Error *err) {

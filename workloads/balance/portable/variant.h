@@ -29,6 +29,7 @@ static inline size_t precision_bytes(Precision precision) {
 // What is to be computed, and on which matrix.
 typedef struct {
     const char *workload;
+    const char *algorithm; // as the user named it, or empty
     Precision precision;
     bool wide;         // offsets have 64 bits
     int dense_columns; // of X and Y in SpMM, else 1

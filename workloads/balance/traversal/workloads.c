@@ -1,6 +1,8 @@
 // BFS and SSSP. One repetition is a whole traversal from each source, with the setting up of its labels.
 #include "base/host.h"
 #include "workloads/balance/engine.h"
+#include "workloads/balance/traversal/trace.h"
+#include "workloads/balance/traversal/variant.h"
 #include "workloads/common/graph.h"
 
 #include <math.h>
@@ -11,8 +13,6 @@ static bool weighted(const Problem *problem) {
 }
 
 static bool admit(Problem *problem, Error *err) {
-    if (problem->matrix->nnz >> FRONTIER_EDGE_BITS)
-        return FAIL_AS(err, ERROR_SKIPPED, "a traversal takes fewer than 2^%d edges", FRONTIER_EDGE_BITS);
     problem->sources = xcalloc((size_t)problem->extent, sizeof *problem->sources);
     return graph_sources(problem->matrix, problem->job->options->seed, problem->sources, problem->extent) ||
            FAIL_AS(err, ERROR_SKIPPED, "the graph has no edges");
@@ -21,13 +21,9 @@ static bool admit(Problem *problem, Error *err) {
 static bool allocate(Problem *problem, Error *err) {
     Arena *arena = &problem->arena;
     WorkArgument *work = &problem->work;
-    size_t vertices = (size_t)problem->matrix->rows, slots = 2 * (vertices + 1);
-    return (!weighted(problem) || (problem_alloc_reals(problem, problem->matrix->nnz, &work->values, err) &&
-                                   arena_alloc(arena, vertices * sizeof(int32_t), &work->traversal.stamps, err))) &&
-           arena_alloc(arena, slots * sizeof(int32_t), &work->traversal.vertices, err) &&
-           arena_zeros(arena, slots * offset_bytes(problem), &work->traversal.offsets, err) &&
-           arena_alloc(arena, slots * offset_bytes(problem), &work->traversal.shifts, err) &&
-           arena_alloc(arena, (size_t)problem->extent * sizeof(struct FrontierState), &work->traversal.state, err) &&
+    return (!weighted(problem) || problem_alloc_reals(problem, problem->matrix->nnz, &work->values, err)) &&
+           arena_alloc(arena, (size_t)problem->extent * sizeof(Progress), &work->traversal.totals, err) &&
+           arena_alloc(arena, TRACE_CAPACITY * sizeof(TraceRow), &work->traversal.trace, err) &&
            problem_alloc_result(problem, problem->extent * problem->matrix->rows, &work->traversal.labels, err);
 }
 
@@ -35,14 +31,20 @@ typedef struct {
     const Problem *problem;
     const double *weights;
     double *labels;
-    atomic_llong edges;
+    atomic_llong edges, self_loops;
     atomic_bool overflowed;
+    bool undirected;
 } References;
 
+// One index for each source, and one more.
 static void traverse(size_t index, void *state) {
     References *references = state;
     const Problem *problem = references->problem;
     const Csr *graph = problem->matrix;
+    if (index == (size_t)problem->extent) {
+        references->undirected = graph_is_undirected(graph);
+        return;
+    }
     double *labels = references->labels + index * (size_t)graph->rows, unreached = INFINITY;
     if (!weighted(problem)) {
         unreached = UNREACHED_DEPTH;
@@ -51,9 +53,13 @@ static void traverse(size_t index, void *state) {
         references->overflowed = true;
     }
     // As in Graph500, the edges that count are those of the vertices reached, however often a kernel goes over them.
-    int64_t edges = 0;
+    int64_t edges = 0, self_loops = 0;
     for (int64_t vertex = 0; vertex < graph->rows; vertex++)
-        edges += labels[vertex] < unreached ? graph->offsets[vertex + 1] - graph->offsets[vertex] : 0;
+        for (int64_t i = graph->offsets[vertex]; labels[vertex] < unreached && i < graph->offsets[vertex + 1]; i++) {
+            edges++;
+            self_loops += graph->columns[i] == vertex;
+        }
+    references->self_loops += self_loops;
     references->edges += edges;
 }
 
@@ -62,10 +68,12 @@ static bool stage(Problem *problem, __attribute__((unused)) Pass pass, Error *er
         weighted(problem) ? graph_weights(problem->matrix, problem->job->options->seed) : NULL;
     SCOPED_FREE double *labels = xcalloc((size_t)problem->result.count, sizeof *labels);
     References references = {problem, weights, labels};
-    parallel_for((size_t)problem->extent, traverse, &references);
+    parallel_for((size_t)problem->extent + 1, traverse, &references);
     if (references.overflowed)
         return FAIL_AS(err, ERROR_SKIPPED, "its distances would overflow %s", problem->f64 ? "f64" : "f32");
     problem->edges = (double)references.edges;
+    problem->graph500_edges =
+        references.undirected ? (problem->edges + (double)references.self_loops) / 2 : problem->edges;
     return (!weights || problem_upload_reals(problem, problem->work.values, weights, problem->matrix->nnz, err)) &&
            problem_expect(problem, labels, NULL, err);
 }
@@ -73,40 +81,68 @@ static bool stage(Problem *problem, __attribute__((unused)) Pass pass, Error *er
 static bool repeat(Engine *engine, Error *err) {
     const Problem *problem = engine->problem;
     WorkArgument work = problem->work;
-    bool ok = gpu_fill(problem->job->gpu, work.traversal.state, 0,
-                       (size_t)problem->extent * sizeof(struct FrontierState), err);
-    for (int i = 0; ok && i < problem->extent; i++) {
+    for (int i = 0; i < problem->extent; i++) {
         work.traversal.source = problem->sources[i];
-        ok = engine_launch(engine, &work, err);
+        if (!engine_launch(engine, &work, err))
+            return false;
         work.traversal.labels += (size_t)problem->matrix->rows * real_bytes(problem);
-        work.traversal.state += sizeof(struct FrontierState);
+        work.traversal.totals += sizeof(Progress);
+        work.traversal.trace = 0; // only the first is traced
     }
-    return ok;
+    return true;
+}
+
+static bool inspect(const Engine *engine, Error *err) {
+    const Problem *problem = engine->problem;
+    Gpu *gpu = problem->job->gpu;
+    SCOPED_FREE Progress *totals = xcalloc((size_t)problem->extent, sizeof *totals);
+    if (!gpu_download(gpu, totals, problem->work.traversal.totals, (size_t)problem->extent * sizeof *totals, err))
+        return false;
+    size_t count = MIN(totals[0].steps, TRACE_CAPACITY);
+    SCOPED_FREE TraceRow *rows = xcalloc(count, sizeof *rows);
+    if (!gpu_download(gpu, rows, problem->work.traversal.trace, count * sizeof *rows, err))
+        return false;
+    Progress sum = {0};
+    for (const Progress *one = totals; one < totals + problem->extent; one++)
+        sum = (Progress){sum.steps + one->steps, sum.levels + one->levels, sum.examined + one->examined};
+    cJSON *metrics = engine->c->metrics;
+    json_set_integer(metrics, "levels", (int64_t)sum.levels);
+    json_set_integer(metrics, "steps", (int64_t)sum.steps);
+    json_set_integer(metrics, "edges_examined", (int64_t)sum.examined);
+    json_set_integer(metrics, "edges_reached", (int64_t)problem->edges);
+    json_set(metrics, "trace", trace_describe(rows, count, engine->schedule->file ? engine->schedule->name : NULL));
+    return true;
 }
 
 const Workload bfs_workload = {
     .name = "bfs",
     .summary = "breadth-first search, balanced over each frontier",
-    .file = "workloads/balance/work/bfs.cu",
+    .file = "workloads/balance/traversal/device/work.cuh",
     .graph = true,
     .traverses = true,
     .no_precision = true,
+    .algorithms = {"top-down", "direction-optimising"},
     .extent = "sources",
     .admit = admit,
     .allocate = allocate,
     .stage = stage,
     .repeat = repeat,
+    .inspect = inspect,
+    .code = &traversal_variant,
 };
 
 const Workload sssp_workload = {
     .name = "sssp",
-    .summary = "shortest paths by Bellman-Ford, balanced over each frontier",
-    .file = "workloads/balance/work/sssp.cu",
+    .summary = "single-source shortest paths, balanced over each frontier",
+    .file = "workloads/balance/traversal/device/work.cuh",
     .graph = true,
     .traverses = true,
+    .algorithms = {"bellman-ford", "near-far"},
     .extent = "sources",
     .admit = admit,
     .allocate = allocate,
     .stage = stage,
     .repeat = repeat,
+    .inspect = inspect,
+    .code = &traversal_variant,
 };
