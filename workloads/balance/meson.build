@@ -5,7 +5,7 @@ sources += files(
     'spmm/check.c',
     'layouts/column_sorted.c',
     'report/findings.c', 'report/groups.c', 'report/summary.c',
-    'work/pagerank.c', 'work/products.c',
+    'work/pagerank.c', 'work/products.c', 'work/triangles.c',
     'traversal/trace.c', 'traversal/workloads.c',
 )
 # Host code that `sweep --emit` also ships: see portable/variant.h. Its headers go in `embedded`.
@@ -25,7 +25,7 @@ embedded += files('portable/scheduled.h', 'portable/variant.h')
 embedded += files(
     'arguments.h', 'check.cu', 'driver.cuh', 'reduce.cu',
     'layouts/column_sorted.cu', 'layouts/column_sorted.h', 'layouts/narrow.cu',
-    'work/pagerank.cu', 'work/spmm.cu', 'work/spmv.cu', 'work/sum.cuh',
+    'work/pagerank.cu', 'work/spmm.cu', 'work/spmv.cu', 'work/sum.cuh', 'work/triangles.cu',
 )
 embedded += files('traversal/arguments.h', 'traversal/variant.h')
 foreach name : ['adaptive.cu', 'common.cuh', 'frontier.cuh', 'labels.cuh', 'plan.cuh', 'pull.cuh', 'push.cuh',

@@ -8,8 +8,8 @@
 
 enum { GRAIN = 1 << 16 };
 
-const Workload *const workloads[] = {&spmv_workload, &spmm_workload,     &bfs_workload,
-                                     &sssp_workload, &pagerank_workload, NULL};
+const Workload *const workloads[] = {&spmv_workload,     &spmm_workload,      &bfs_workload, &sssp_workload,
+                                     &pagerank_workload, &triangles_workload, NULL};
 
 const Workload *workload_named(const char *name) {
     for (const Workload *const *workload = workloads; *workload; workload++)

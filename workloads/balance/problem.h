@@ -39,7 +39,8 @@ typedef struct {
 } Workload;
 
 extern const Workload *const workloads[]; // ends with NULL
-extern const Workload spmv_workload, spmm_workload, users_workload, pagerank_workload, bfs_workload, sssp_workload;
+extern const Workload spmv_workload, spmm_workload, users_workload, pagerank_workload, bfs_workload, sssp_workload,
+    triangles_workload;
 
 // One of ours, or users_workload for a path.
 const Workload *workload_named(const char *name);
