@@ -29,6 +29,6 @@ embedded += files(
 )
 embedded += files('traversal/arguments.h', 'traversal/variant.h')
 foreach name : ['adaptive.cu', 'common.cuh', 'frontier.cuh', 'labels.cuh', 'plan.cuh', 'pull.cuh', 'push.cuh',
-                'scheduled.cu', 'survey.cu', 'traverse.cuh', 'work.cuh']
+                'scheduled.cu', 'split.cuh', 'survey.cu', 'traverse.cuh', 'work.cuh']
     embedded += files('traversal/device' / name)
 endforeach

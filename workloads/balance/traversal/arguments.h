@@ -20,12 +20,14 @@ typedef enum {
 
 // What the blocks add up in one step.
 typedef struct {
-    unsigned long long queued;          // the size of the next frontier
-    unsigned long long examined;        // edges
-    unsigned long long unreached_edges; // into the vertices that a pull left unreached
-    unsigned long long nearest;         // the least label left for later, inverted so that 0 is none
-    unsigned piled;                     // vertices added to the far pile
-    unsigned levels;                    // the most that any block went through
+    unsigned long long queued;   // the size of the next frontier
+    unsigned long long examined; // edges
+    unsigned long long repeats;  // edges of vertices that came into a bucket again
+    unsigned long long
+        left; // the edges into the vertices that a pull left unreached, or the far vertices of a dense split
+    unsigned long long nearest; // the least label left for later, inverted so that 0 is none
+    unsigned piled;             // vertices added to the far pile
+    unsigned levels;            // the most that any block went through
 } Tally;
 
 // Totals from the start of a traversal.
@@ -36,7 +38,7 @@ typedef struct {
 // Zero at the start of a traversal.
 typedef struct {
     Tally tallies[3];               // in rotation
-    unsigned long long padding[17]; // keeps the blocks that wait off the cache lines of the tallies
+    unsigned long long padding[14]; // keeps the blocks that wait off the cache lines of the tallies
     unsigned arrivals;              // at the barrier, ever
 } TraversalState;
 
@@ -85,6 +87,7 @@ typedef struct {
     unsigned long long squared_degrees;                    // at most 2^31 * 2^33
     unsigned long long asymmetry;                          // a hash of each edge, less that of its reverse
     unsigned long long positive_weights, weight_exponents; // the latter biased by 1023, in 256ths
+    unsigned long long least_weight;                       // the bits of a double, inverted
     unsigned long long invalid_weights;                    // negative or NaN
     unsigned long long placed;                             // in-edges, while the transpose is built
 } Survey;

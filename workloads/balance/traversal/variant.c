@@ -38,6 +38,8 @@ static bool choose(const Task *task, const GpuFacts *gpu, Choice *choice, __attr
     int driver = scheduled ? FILE_OF_DRIVER : 0;
     choice->files[driver] = scheduled ? DEVICE_FILE("scheduled.cu") : DEVICE_FILE("adaptive.cu");
     choice->files[driver + 1] = improved ? DEVICE_FILE("survey.cu") : NULL;
+    if (!scheduled && (weighted ? 8 : 4) * task->nnz > gpu->l2_bytes)
+        choice_define(choice, "STREAMING", "");
     if (!choice_has(choice, "BLOCK"))
         choice_set(choice, "BLOCK", ADAPTIVE_BLOCK);
     if (!choice_has(choice, "ITEMS"))
@@ -128,8 +130,8 @@ static bool plan(Device *device, Error *err) {
            (!choice_get(device->choice, "PULLS") || find_in_edges(device, t, err));
 }
 
-// Near-far's first step is a few typical weights over the degree that an edge leads to, after Meyer and Sanders. The
-// geometric mean keeps a few huge weights from setting it.
+// Near-far's first step is the least weight, within which no order matters, plus a few typical weights over the degree
+// that an edge leads to. The geometric mean keeps a few huge weights from setting it.
 static bool take_values(Device *device, Error *err) {
     TraversalArgument *t = &((Traversal *)device->state)->argument;
     t->graph.weights = device->task.values;
@@ -144,7 +146,9 @@ static bool take_values(Device *device, Error *err) {
     t->first_delta = 0;
     if (survey.positive_weights) {
         double weight = exp2((double)survey.weight_exponents / (double)survey.positive_weights / 256 - 1023);
-        t->first_delta = 4 * weight * (double)device->task.nnz / (double)survey.squared_degrees;
+        double least;
+        memcpy(&least, &(unsigned long long){~survey.least_weight}, sizeof least);
+        t->first_delta = least + 4 * weight * (double)device->task.nnz / (double)survey.squared_degrees;
     }
     device_note(device, "first_delta", t->first_delta);
     return true;

@@ -30,6 +30,7 @@ __shared__ Buffer<BUFFER_SLOTS> for_queue;
 __shared__ Buffer<PILES ? BUFFER_SLOTS : 1> for_pile;
 __shared__ Label block_nearest;
 __shared__ Tally block_tally;
+__shared__ unsigned block_repeats; // apart from that, since a 64-bit addition in shared memory is slow
 
 struct Queue {
     int *vertices;
@@ -63,8 +64,11 @@ INLINE Tile tile_for(const GraphArgument &graph, int vertex) {
 
 INLINE Tile claim_tile(const TraversalArgument &t, int vertex) {
     Tile tile = tile_for(t.graph, vertex);
-    if (REVISITS && atomicExch(t.stamps + vertex, plan.step) == plan.step)
+    int stamp = REVISITS ? atomicExch(t.stamps + vertex, plan.step) : 0;
+    if (stamp == plan.step)
         tile.degree = 0;
+    else if (PILES && stamp)
+        atomicAdd(&block_repeats, (unsigned)tile.degree);
     return tile;
 }
 
@@ -161,24 +165,6 @@ INLINE void make_room(const TraversalArgument &t) {
     if (__syncthreads_or(max(*(volatile int *)&for_queue.count, PILES ? *(volatile int *)&for_pile.count : 0) >
                          BUFFER_SLOTS / 4))
         flush_buffers(t);
-}
-
-// Goes through this block's share of the pile that the last bucket filled. A label within that bucket has been pushed.
-template <class Near> INLINE void split_pile(const TraversalArgument &t, Near near) {
-    const int *pile = pile_at(t, plan.pile ^ 1);
-    unsigned share = (plan.vertices + gridDim.x - 1) / gridDim.x, first = blockIdx.x * share;
-    for (unsigned end = min(first + share, (unsigned)plan.vertices); first < end; first += BLOCK) {
-        if (first + threadIdx.x < end) {
-            int vertex = pile[first + threadIdx.x];
-            Label label = __ldcg(label_of(t, vertex));
-            if (label > plan.limit)
-                postpone(t, {label, vertex}, UNREACHED);
-            else if (label > plan.settled)
-                near(Offer{label, vertex});
-        }
-        if (first + BLOCK < end)
-            make_room(t);
-    }
 }
 
 } // namespace traversal

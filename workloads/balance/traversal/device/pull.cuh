@@ -141,7 +141,7 @@ INLINE void pull_step(const TraversalArgument &t) {
     });
     warp_add(&block_tally.examined, examined);
     warp_add(&block_tally.queued, size);
-    warp_add(&block_tally.unreached_edges, unreached_edges);
+    warp_add(&block_tally.left, unreached_edges);
     if (threadIdx.x == 0)
         block_tally.levels = 1;
 }

@@ -6,14 +6,13 @@
 // label again. This is the bucket fusion of Zhang et al. (CGO 2020), applied to BFS as well.
 #pragma once
 
-#include "workloads/balance/traversal/device/frontier.cuh"
+#include "workloads/balance/traversal/device/split.cuh"
 
 namespace traversal {
 
 constexpr int WINDOW_TILES = sizeof(Offset) == 4 ? BLOCK : BLOCK / 2;
-// A block leaves a longer tile, or a level with more edges, to the whole GPU.
+// A block leaves a longer tile to the whole GPU.
 constexpr int LOCAL_DEGREE = 500;
-constexpr int LOCAL_EDGES = 4 * BLOCK;
 // A window's size is packed like a queue's. There is room for every thread to add a tile to a full one.
 constexpr int WINDOW_EDGE_BITS = 20;
 
@@ -95,21 +94,23 @@ INLINE void relax_for_queue(const TraversalArgument &t, int tiles, Offset begin,
     }
 }
 
-// For latency: the atomic is not tested first, and its vertex's edges are looked up while it is under way.
+// For latency: the atomic is not tested first.
 INLINE void relax_for_block(const TraversalArgument &t, const Window &window, int tiles, Offset begin, Offset end,
                             LocalFrontier &next) {
 #pragma unroll 1
     for (Offset atom = begin + threadIdx.x; atom < end; atom += BLOCK) {
         Offer offer = offer_of(t, window, last_start_at_most(window.starts, tiles, atom), atom);
-        const volatile Offset *offsets = (const Offset *)t.graph.offsets + offer.vertex; // else they load when needed
-        Offset first_edge = offsets[0], end_edge = offsets[1];
         Label old = atomicMin(label_of(t, offer.vertex), offer.label);
         if (offer.label >= old)
             continue;
-        if (offer.label <= plan.limit)
-            next.add(t, {offer.vertex, first_edge, end_edge - first_edge}, offer.label);
-        else
+        if (offer.label > plan.limit) {
             postpone(t, offer, old);
+            continue;
+        }
+        Tile tile = tile_for(t.graph, offer.vertex);
+        next.add(t, tile, offer.label);
+        if (PILES && old <= plan.limit)
+            atomicAdd(&block_repeats, (unsigned)tile.degree);
     }
 }
 
@@ -156,13 +157,15 @@ template <class Relax> INLINE void for_share(const TraversalArgument &t, Relax r
 // Goes on from the frontier in windows[1] until it is empty or too large, and queues what is left of it.
 INLINE void run_local_levels(const TraversalArgument &t, bool spilt) {
     unsigned level = 1, examined = 0, turn = 1;
+    bool alone = plan.kind == STEP_PUSH && plan.edges <= LEAST_SHARE;
+    unsigned most_edges = alone ? LONE_SPILL_EDGES : SPILL_EDGES_PER_THREAD * BLOCK;
     for (;; level++) {
         spilt = __syncthreads_or(spilt);
         const Window &window = windows[level & 1];
         unsigned tiles = window_sizes[turn] >> WINDOW_EDGE_BITS, edges = window_sizes[turn] % (1u << WINDOW_EDGE_BITS);
         if (tiles == 0)
             break;
-        if (spilt || edges > LOCAL_EDGES || (WEIGHTED && level == 2 * LOCAL_LEVELS)) {
+        if (spilt || edges > most_edges || (WEIGHTED && level == LOCAL_LEVELS)) {
             if (threadIdx.x < min(tiles, WINDOW_TILES))
                 enqueue(t, window.vertices[threadIdx.x], __ldcg(label_of(t, window.vertices[threadIdx.x])));
             break;

@@ -33,7 +33,7 @@ extern "C" __global__ void survey_symmetry(GraphArgument graph, Survey *survey) 
 }
 
 extern "C" __global__ void survey_weights(GraphArgument graph, Survey *survey) {
-    Count squares = 0, positive = 0, exponents = 0, invalid = 0;
+    Count squares = 0, positive = 0, exponents = 0, invalid = 0, least = 0;
     for (long long vertex = grid_thread(); vertex < graph.vertices; vertex += grid_threads()) {
         Count degree = first_edge_of(graph, (int)vertex + 1) - first_edge_of(graph, (int)vertex);
         squares += degree * degree;
@@ -42,12 +42,14 @@ extern "C" __global__ void survey_weights(GraphArgument graph, Survey *survey) {
         double weight = ((const Real *)graph.weights)[edge];
         positive += weight > 0;
         exponents += weight > 0 ? __double_as_longlong(weight) >> 44 : 0; // its logarithm, nearly
+        least = max(least, ~(Count)__double_as_longlong(fabs(weight)));
         invalid += !(weight >= 0);
     }
     warp_add(&survey->squared_degrees, squares);
     warp_add(&survey->positive_weights, positive);
     warp_add(&survey->weight_exponents, exponents);
     warp_add(&survey->invalid_weights, invalid);
+    atomicMax(&survey->least_weight, least);
 }
 
 INLINE int take_slot(int *counter) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "workloads/balance/traversal/device/pull.cuh"
+#include "workloads/balance/traversal/device/split.cuh"
 
 namespace traversal {
 
@@ -32,12 +33,15 @@ INLINE void publish_tally(Tally *tally) {
         atomicAdd(&tally->examined, block_tally.examined);
         atomicMax(&tally->levels, block_tally.levels);
     }
-    if (PULLS && block_tally.unreached_edges)
-        atomicAdd(&tally->unreached_edges, block_tally.unreached_edges);
+    if (block_tally.left)
+        atomicAdd(&tally->left, block_tally.left);
+    if (PILES && block_repeats)
+        atomicAdd(&tally->repeats, (Count)block_repeats);
     if (block_nearest != UNREACHED)
         atomicMax(&tally->nearest, ~(Count)block_nearest);
     block_tally = {};
     block_nearest = UNREACHED;
+    block_repeats = 0;
 }
 
 // One thread of each block calls this. False where the wait passed its deadline.
@@ -77,7 +81,7 @@ INLINE void end_step(const TraversalArgument &t) {
             if (blockIdx.x == gridDim.x - 1) // the block that is the least likely to have work
                 record_step(t, total);
             Plan next = plan;
-            plan_next(next, total);
+            plan_next(next, t, total);
             plan = next;
         } else {
             plan.kind = STEP_DONE;
@@ -91,7 +95,7 @@ template <class Push> INLINE void traverse(const TraversalArgument &t, Push push
         plan = first_plan(t);
         block_tally = {};
         block_nearest = UNREACHED;
-        for_queue.count = 0;
+        block_repeats = for_queue.count = 0;
         if (PILES)
             for_pile.count = 0;
         awaited = 0;
@@ -105,7 +109,7 @@ template <class Push> INLINE void traverse(const TraversalArgument &t, Push push
         if (kind == STEP_PUSH || plan.local)
             push();
         else if (PILES && kind == STEP_SPLIT)
-            split_pile(t, [&](Offer near) { enqueue(t, near.vertex, near.label); });
+            split_step(t);
         else if (PULLS && kind == STEP_MARK)
             mark_step(t);
         else if (PULLS && kind == STEP_PULL)
