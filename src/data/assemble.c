@@ -52,11 +52,29 @@ int64_t blocks_entries(const Blocks *blocks) {
     return entries;
 }
 
+Shape blocks_extent(const Blocks *blocks) {
+    Shape shape = {.nnz = blocks_entries(blocks)};
+    for (size_t b = 0; b < blocks->count; b++) {
+        for (int64_t i = 0; i < blocks->items[b].count; i++) {
+            shape.rows = MAX(shape.rows, blocks->items[b].positions[i].row + 1);
+            shape.cols = MAX(shape.cols, blocks->items[b].positions[i].column + 1);
+        }
+    }
+    return shape;
+}
+
 void blocks_free(Blocks *blocks) {
     for (size_t i = 0; i < blocks->count; i++)
         block_free(&blocks->items[i]);
     free(blocks->items);
     *blocks = (Blocks){0};
+}
+
+void blocks_drop_values(Blocks *blocks) {
+    for (size_t i = 0; i < blocks->count; i++) {
+        free(blocks->items[i].values);
+        blocks->items[i].values = NULL;
+    }
 }
 
 static int bits_for(int64_t count) {
@@ -192,8 +210,10 @@ static void place_bucket(size_t bucket, void *state) {
     for (int64_t i = sorter->starts[bucket], end = sorter->starts[bucket + 1]; i < end; slot++) {
         uint64_t key = dealt.keys[i];
         double sum = dealt.values ? dealt.values[i] : 1;
-        while (++i < end && dealt.keys[i] == key)
-            sum += dealt.values ? dealt.values[i] : 1;
+        while (++i < end && dealt.keys[i] == key) {
+            double value = dealt.values ? dealt.values[i] : 1;
+            sum = sorter->assembly.least ? fmin(sum, value) : sum + value;
+        }
         if (!isfinite(sum)) {
             sum = sum < 0 ? -1 : 1;
             non_finite++;

@@ -25,12 +25,17 @@ typedef struct {
     int64_t rows, cols;
     bool pattern; // never with MIRROR_NEGATED
     Mirror mirror;
+    bool least; // of repeated entries, the least is kept in place of their sum
 } Assembly;
 
 Block block_allocate(int64_t count, bool pattern);
 
 int64_t blocks_entries(const Blocks *blocks);
+Shape blocks_extent(const Blocks *blocks); // the least that holds them
 void blocks_free(Blocks *blocks);
+
+// Frees the values, which leaves a pattern.
+void blocks_drop_values(Blocks *blocks);
 
 // Sums repeated entries in the order given, so the result is the same on any number of cores. Empties `blocks`.
 Csr assemble(Blocks *blocks, Assembly assembly);

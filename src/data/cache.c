@@ -11,63 +11,38 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 // Raise the number when the layout changes, or a reader gives another matrix for the same file.
-#define MAGIC "gpuchar-csr-2"
-#define NS_PER_SECOND INT64_C(1000000000)
+#define MAGIC "gpuchar-csr-3"
 
-enum {
-    READ_PIECE_BYTES = 4 << 20,
-    CAP_SLICES = 64,
-    FINE_TICK_NS = 20000000,     // the most that a file system with fractional times takes to show a change
-    COARSE_TICK_NS = 2000000000, // and one without
-};
+enum { READ_PIECE_BYTES = 4 << 20, CAP_SLICES = 64 };
 
 typedef struct {
-    char magic[16], format[16];
-    FileStamp stamp;
+    char magic[16], format[24], guesses[sizeof((Remarks){0}).guesses];
+    Hash stamp;
     Shape shape;
-    int64_t pattern, non_finite;
+    int64_t pattern, non_finite, renumbered;
     int64_t all_ones; // then the values are left out
     Hash hash;
     Hash header_hash; // of all the above
 } Header;
 
-static int64_t nanoseconds(struct timespec time) {
-    return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
-}
-
-static bool stamp_file(const char *path, FileStamp *stamp) {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return false;
-    *stamp =
-        (FileStamp){(int64_t)status.st_ino, status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
-    return true;
-}
-
-// A file written within the current tick could change again under the same stamp. A short tick is waited out.
-static bool await_settled(const FileStamp *stamp) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t age_ns = MAX(nanoseconds(now) - stamp->changed_ns, 0);
-    if (stamp->changed_ns % NS_PER_SECOND == 0)
-        return age_ns > COARSE_TICK_NS;
-    if (age_ns < FINE_TICK_NS)
-        nanosleep(&(struct timespec){.tv_nsec = FINE_TICK_NS - age_ns}, NULL);
-    return true;
-}
-
-CacheSlot cache_slot(const char *source, int64_t max_bytes) {
-    CacheSlot slot = {source, max_bytes};
-    SCOPED_FREE char *real = max_bytes > 0 ? realpath(source, NULL) : NULL;
-    if (!real || !stamp_file(source, &slot.stamp) || !await_settled(&slot.stamp))
+CacheSlot cache_slot(const DatasetRequest *request, FileStamp stamp) {
+    CacheSlot slot = {request->cache_max_bytes, .stamp = stamp};
+    SCOPED_FREE char *real = slot.max_bytes > 0 && stamp.settled ? realpath(request->source, NULL) : NULL;
+    if (!real)
         return slot;
+    const ReadOptions *options = &request->options;
+    const char *const pieces[] = {real,
+                                  base_name(request->source), // a link's own name may decide the format
+                                  options->input_format,
+                                  options->edge_columns,
+                                  options->first_row,
+                                  options->vertex_ids};
     Hash key = {0};
-    hash_string(&key, real);
-    hash_string(&key, base_name(source)); // a link's own name may decide the format
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        hash_string(&key, pieces[i] ? pieces[i] : "");
     slot.path = xformat("%s/" DATASET_CACHE_FOLDER "/%s.csr", cache_root(), hash_text(key).text);
     return slot;
 }
@@ -88,19 +63,19 @@ typedef struct {
     int64_t position;
     char *array;
     atomic_bool failed;
-} Reading;
+} Loading;
 
 static void read_piece(int64_t begin, int64_t end, void *state) {
-    Reading *reading = state;
-    if (pread(reading->descriptor, reading->array + begin, (size_t)(end - begin), reading->position + begin) !=
+    Loading *loading = state;
+    if (pread(loading->descriptor, loading->array + begin, (size_t)(end - begin), loading->position + begin) !=
         end - begin)
-        reading->failed = true;
+        loading->failed = true;
 }
 
-static void read_array(Reading *reading, void *array, int64_t count, size_t size) {
-    reading->array = array;
-    parallel_ranges(count * (int64_t)size, READ_PIECE_BYTES, read_piece, reading);
-    reading->position += count * (int64_t)size;
+static void read_array(Loading *loading, void *array, int64_t count, size_t size) {
+    loading->array = array;
+    parallel_ranges(count * (int64_t)size, READ_PIECE_BYTES, read_piece, loading);
+    loading->position += count * (int64_t)size;
 }
 
 static void fill_ones(int64_t begin, int64_t end, void *values) {
@@ -116,7 +91,7 @@ static bool read_header(int descriptor, const FileStamp *stamp, Header *header) 
     Error ignored;
     return read(descriptor, header, sizeof *header) == sizeof *header &&
            hash_equal(header->header_hash, header_hash(header)) && memcmp(header->magic, MAGIC, sizeof MAGIC) == 0 &&
-           memcmp(&header->stamp, stamp, sizeof *stamp) == 0 && capacity_check_limits(header->shape, &ignored) &&
+           hash_equal(header->stamp, stamp->hash) && capacity_check_limits(header->shape, &ignored) &&
            lseek(descriptor, 0, SEEK_END) == entry_bytes(header) && capacity_check(csr_bytes(header->shape), &ignored);
 }
 
@@ -127,19 +102,21 @@ static bool read_entry(int descriptor, const FileStamp *stamp, Dataset *dataset)
     Csr csr = csr_allocate(header.shape.rows, header.shape.cols, header.shape.nnz);
     csr.pattern = header.pattern;
     csr.non_finite = header.non_finite;
-    Reading reading = {descriptor, sizeof header};
-    read_array(&reading, csr.offsets, csr.rows + 1, sizeof *csr.offsets);
-    read_array(&reading, csr.columns, csr.nnz, sizeof *csr.columns);
+    Loading loading = {descriptor, sizeof header};
+    read_array(&loading, csr.offsets, csr.rows + 1, sizeof *csr.offsets);
+    read_array(&loading, csr.columns, csr.nnz, sizeof *csr.columns);
     if (header.all_ones)
         parallel_ranges(csr.nnz, READ_PIECE_BYTES / sizeof(double), fill_ones, csr.values);
     else
-        read_array(&reading, csr.values, csr.nnz, sizeof *csr.values);
-    if (reading.failed || !hash_equal(csr_hash(&csr), header.hash)) {
+        read_array(&loading, csr.values, csr.nnz, sizeof *csr.values);
+    if (loading.failed || !hash_equal(csr_hash(&csr), header.hash)) {
         csr_free(&csr);
         return false;
     }
     *dataset = (Dataset){csr, header.hash};
     memcpy(dataset->format, header.format, sizeof dataset->format - 1);
+    memcpy(dataset->remarks.guesses, header.guesses, sizeof header.guesses - 1);
+    dataset->remarks.renumbered = header.renumbered;
     return true;
 }
 
@@ -175,13 +152,15 @@ bool cache_load(const CacheSlot *slot, Dataset *dataset) {
 static Header make_header(const CacheSlot *slot, const Dataset *dataset) {
     const Csr *csr = &dataset->csr;
     Header header = {MAGIC,
-                     .stamp = slot->stamp,
+                     .stamp = slot->stamp.hash,
                      .shape = {csr->rows, csr->cols, csr->nnz},
                      .pattern = csr->pattern,
                      .non_finite = csr->non_finite,
+                     .renumbered = dataset->remarks.renumbered,
                      .all_ones = true,
                      .hash = dataset->hash};
     memcpy(header.format, dataset->format, sizeof header.format);
+    memcpy(header.guesses, dataset->remarks.guesses, sizeof header.guesses);
     for (int64_t i = 0; i < csr->nnz && header.all_ones; i++)
         header.all_ones = csr->values[i] == 1;
     header.header_hash = header_hash(&header);
@@ -197,8 +176,7 @@ static bool write_entry(const char *path, const Header *header, const Csr *csr, 
 }
 
 void cache_store(const CacheSlot *slot, const Dataset *dataset) {
-    FileStamp now;
-    if (!slot->path || !stamp_file(slot->source, &now) || memcmp(&now, &slot->stamp, sizeof now) != 0)
+    if (!slot->path)
         return;
     Header header = make_header(slot, dataset);
     int64_t bytes = entry_bytes(&header);

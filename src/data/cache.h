@@ -2,24 +2,19 @@
 // damaged counts as absent, and a failure to store one is a warning.
 #pragma once
 
+#include "base/stamp.h"
 #include "data/dataset.h"
 
 #define DATASET_CACHE_FOLDER "datasets"
 
-// What changes whenever a file does.
 typedef struct {
-    int64_t inode, bytes, modified_ns, changed_ns;
-} FileStamp;
-
-typedef struct {
-    const char *source;
     int64_t max_bytes;
     char *path; // of the entry; NULL where the source is not to be cached
     FileStamp stamp;
 } CacheSlot;
 
-// Call it before reading the source, so that a change during the read is noticed.
-CacheSlot cache_slot(const char *source, int64_t max_bytes);
+// `stamp` is that of the dataset's files, from before they are read.
+CacheSlot cache_slot(const DatasetRequest *request, FileStamp stamp);
 void cache_slot_free(CacheSlot *slot);
 
 // The dataset's hash is its csr_hash, which is also the entry's checksum.

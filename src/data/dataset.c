@@ -15,13 +15,19 @@ static bool load_generated(const DatasetRequest *request, Dataset *dataset, Erro
 
 static bool load_file(const DatasetRequest *request, Dataset *dataset, Error *err) {
     *dataset = (Dataset){0};
-    SCOPED(cache_slot_free) CacheSlot slot = cache_slot(request->source, request->cache_max_bytes);
+    SCOPED(strings_free) Strings files = dataset_files(request->source);
+    FileStamp stamp = files_stamp(&files);
+    SCOPED(cache_slot_free) CacheSlot slot = cache_slot(request, stamp);
     if (cache_load(&slot, dataset))
         return true;
-    const char *format;
-    if (!read_file(request->source, &dataset->csr, &format, err))
+    Preview preview;
+    bool read = read_file(request->source, &request->options, &dataset->csr, &preview, err);
+    if (!files_unchanged(&files, stamp, err) || !read) {
+        csr_free(&dataset->csr);
         return false;
-    snprintf(dataset->format, sizeof dataset->format, "%s", format);
+    }
+    snprintf(dataset->format, sizeof dataset->format, "%s", preview.format);
+    dataset->remarks = preview.remarks;
     dataset->hash = csr_hash(&dataset->csr);
     cache_store(&slot, dataset);
     return true;
@@ -47,6 +53,8 @@ bool dataset_load(const DatasetRequest *request, Dataset *dataset, Error *err) {
         return false;
     // The same matrix may come in two formats under one name, and the hash is what tells their records apart.
     hash_string(&dataset->hash, dataset->format);
+    if (*dataset->remarks.guesses)
+        notice("%s: %s", request->source, dataset->remarks.guesses);
     if (dataset->csr.non_finite > 0)
         notice("%s: NaN or infinite values (%" PRId64 ") are taken as 1 or -1, so that results can be checked",
                request->source, dataset->csr.non_finite);

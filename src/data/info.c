@@ -12,7 +12,10 @@ static void describe(Report *report) {
     table_column(table, ALIGN_LEFT, "variants");
     table_row(table);
     table_cell(table, "info");
-    table_cell(table, "matrix-market, edge-list, dimacs, metis, generated");
+    SCOPED(strings_free) Strings names = {0};
+    list_format_names(&names);
+    SCOPED_FREE char *list = strings_join(&names, ", ");
+    table_cell(table, "%s, generated", list);
 }
 
 static bool plan_info(Plan *plan, const Options *options, Error *err) {

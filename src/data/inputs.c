@@ -14,14 +14,13 @@
 #define SUITE_SUFFIX ".suite"
 
 // Takes `name`.
-static void add_input(Inputs *inputs, char *name, const char *source, const Preview *preview) {
+static void add_input(Inputs *inputs, char *name, const char *source, const char *format, Shape shape) {
     SCOPED_FREE char *real = realpath(source, NULL);
     SCOPED_FREE char *identity = xformat("%s//%s", name, real ? real : source);
     if (names_add(&inputs->known, identity) < inputs->count)
         free(name);
     else
-        *PUSH(inputs->items, inputs->count) =
-            (Input){name, xstrdup(source), preview->format ? preview->format : "unknown", preview->shape};
+        *PUSH(inputs->items, inputs->count) = (Input){name, xstrdup(source), format ? format : "unknown", shape};
 }
 
 static bool add_generator(Inputs *inputs, const char *name, const char *spec, Error *err) {
@@ -29,7 +28,7 @@ static bool add_generator(Inputs *inputs, const char *name, const char *spec, Er
     Hash unused;
     if (!generate_preview(spec, 0, &shape, &unused, err))
         return false;
-    add_input(inputs, xstrdup(name), spec, &(Preview){GENERATED_FORMAT, shape});
+    add_input(inputs, xstrdup(name), spec, GENERATED_FORMAT, shape);
     return true;
 }
 
@@ -64,7 +63,8 @@ typedef struct {
     char *path;
     bool companion; // by its name and place
     bool unreadable_folder, data;
-    Preview preview;
+    const char *format;
+    Shape shape;
 } Found;
 
 typedef struct {
@@ -104,6 +104,13 @@ static const char *find_main_matrix(const char *folder, const Strings *paths) {
     return NULL;
 }
 
+static bool describes_any(const char *path, const Strings *graphs) {
+    for (size_t i = 0; i < graphs->count; i++)
+        if (describes_graph(path, graphs->items[i]))
+            return true;
+    return false;
+}
+
 static bool first_visit(Walk *walk, const char *folder) {
     struct stat status = {0};
     stat(folder, &status);
@@ -119,6 +126,10 @@ static void visit_folder(Walk *walk, const char *folder, Strings *subfolders) {
     if (!list_folder(folder, &paths))
         *PUSH(walk->found, walk->found_count) = (Found){xstrdup(folder), .unreadable_folder = true};
     const char *matrix = find_main_matrix(folder, &paths);
+    SCOPED(strings_free) Strings graphs = {0};
+    for (size_t i = 0; i < paths.count; i++)
+        if (has_describing_files(paths.items[i]))
+            strings_add(&graphs, "%s", paths.items[i]);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         struct stat target, itself;
@@ -127,7 +138,8 @@ static void visit_folder(Walk *walk, const char *folder, Strings *subfolders) {
         else if (stat(path, &target) == 0 && S_ISDIR(target.st_mode))
             strings_add(lstat(path, &itself) == 0 && S_ISLNK(itself.st_mode) ? &walk->links : subfolders, "%s", path);
         else
-            *PUSH(walk->found, walk->found_count) = (Found){xstrdup(path), matrix && named_after(path, matrix)};
+            *PUSH(walk->found, walk->found_count) =
+                (Found){xstrdup(path), (matrix && named_after(path, matrix)) || describes_any(path, &graphs)};
     }
 }
 
@@ -139,8 +151,14 @@ static void visit_tree(Walk *walk, const char *root) {
 }
 
 static void preview_found(size_t index, void *state) {
-    Found *found = (Found *)state + index;
-    found->data = found->unreadable_folder || (!found->companion && preview_file(found->path, &found->preview));
+    const Walk *walk = state;
+    Found *found = &walk->found[index];
+    Preview preview = {0};
+    found->data =
+        found->unreadable_folder || (!found->companion && preview_file(found->path, &walk->inputs->options, &preview));
+    found->companion |= preview.companion;
+    found->format = preview.format;
+    found->shape = preview.shape;
 }
 
 static int by_path(const void *a, const void *b) {
@@ -154,19 +172,19 @@ static bool add_folder(Inputs *inputs, const char *root, Error *err) {
         visit_tree(&walk, walk.links.items[i]);
     if (walk.found)
         qsort(walk.found, walk.found_count, sizeof *walk.found, by_path);
-    parallel_for(walk.found_count, preview_found, walk.found);
+    parallel_for(walk.found_count, preview_found, &walk);
 
     size_t datasets = 0;
     for (size_t i = 0; i < walk.found_count; i++) {
         const Found *found = &walk.found[i];
         const char *below = found->path + strlen(root);
         below += *below == '/';
-        if (found->companion || found->preview.companion) {
+        if (found->companion) {
             strings_add(&inputs->companions, "%s", found->path);
         } else if (!found->data) {
             strings_add(&inputs->not_data, "%s", found->path);
         } else {
-            add_input(inputs, path_stem(*below ? below : root), found->path, &found->preview);
+            add_input(inputs, path_stem(*below ? below : root), found->path, found->format, found->shape);
             datasets++;
         }
         free(found->path);
@@ -187,8 +205,8 @@ bool inputs_add(Inputs *inputs, const char *operand, Error *err) {
     if (stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
         return add_folder(inputs, operand, err);
     Preview preview;
-    preview_file(operand, &preview);
-    add_input(inputs, path_stem(base_name(operand)), operand, &preview);
+    preview_file(operand, &inputs->options, &preview);
+    add_input(inputs, path_stem(base_name(operand)), operand, preview.format, preview.shape);
     return true;
 }
 

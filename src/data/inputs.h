@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "data/capacity.h"
+#include "data/read_options.h"
 
 typedef struct {
     char *name;         // its records' `input`
@@ -12,6 +13,7 @@ typedef struct {
 } Input;
 
 typedef struct {
+    ReadOptions options;
     Input *items;
     size_t count;
     Names known;                  // each item by name and real path

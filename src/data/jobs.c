@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "data/dataset.h"
+#include "data/table/layout.h"
 
 #include <pthread.h>
 
@@ -23,7 +24,16 @@ static void report_passed_over(const Strings *paths, const char *one, const char
            paths->count > NAMES_SHOWN ? ", ..." : "");
 }
 
+static ReadOptions read_options(const cJSON *axes) {
+    return (ReadOptions){
+        cJSON_GetStringValue(json_get(axes, "input-format")), cJSON_GetStringValue(json_get(axes, "edge-columns")),
+        cJSON_GetStringValue(json_get(axes, "first-row")), cJSON_GetStringValue(json_get(axes, "vertex-ids"))};
+}
+
 bool expand_operands(const Options *options, const char *fallback, Inputs *inputs, Error *err) {
+    inputs->options = read_options(options->axes);
+    if (inputs->options.edge_columns && !parse_edge_columns(inputs->options.edge_columns, &(EdgeLayout){0}, err))
+        return false;
     if (options->operands.count == 0 && !fallback)
         return FAIL_AS(err, ERROR_USAGE, "name an INPUT: a file, a directory, gen:KIND or a suite such as @small");
     if (options->operands.count == 0 && !inputs_add(inputs, fallback, err))
@@ -61,12 +71,14 @@ static DatasetRequest request_of(const Job *job) {
     return (DatasetRequest){.source = json_text(job->spec, SOURCE_KEY),
                             .seed = job->options->seed,
                             .symmetrize = json_flag(job->options->axes, "symmetrize"),
-                            .cache_max_bytes = json_integer(job->options->axes, "cache-max")};
+                            .cache_max_bytes = json_integer(job->options->axes, "cache-max"),
+                            .options = read_options(job->options->axes)};
 }
 
 typedef struct {
     pthread_t thread;
     char *source;
+    cJSON *axes; // which the request points into
     DatasetRequest request;
     Dataset dataset;
     bool loaded;
@@ -84,12 +96,17 @@ static void *load_ahead(void *state) {
     return NULL;
 }
 
+static void prefetch_free(Prefetch *prefetch) {
+    csr_free(&prefetch->dataset.csr);
+    cJSON_Delete(prefetch->axes);
+    free(prefetch->source);
+    free(prefetch);
+}
+
 static void discard_finished(void) {
     if (!finished)
         return;
-    csr_free(&finished->dataset.csr);
-    free(finished->source);
-    free(finished);
+    prefetch_free(finished);
     finished = NULL;
 }
 
@@ -109,12 +126,12 @@ void prefetch_dataset(const Job *next) {
     Prefetch *prefetch = xcalloc(1, sizeof *prefetch);
     prefetch->request = request_of(next);
     prefetch->request.source = prefetch->source = xstrdup(prefetch->request.source);
-    if (pthread_create(&prefetch->thread, NULL, load_ahead, prefetch) == 0) {
+    prefetch->axes = cJSON_Duplicate(next->options->axes, true);
+    prefetch->request.options = read_options(prefetch->axes);
+    if (pthread_create(&prefetch->thread, NULL, load_ahead, prefetch) == 0)
         loading = prefetch;
-        return;
-    }
-    free(prefetch->source);
-    free(prefetch);
+    else
+        prefetch_free(prefetch);
 }
 
 static bool fulfils(const Prefetch *prefetch, const DatasetRequest *request) {
@@ -141,6 +158,8 @@ bool job_dataset(Job *job, Csr *csr, Error *err) {
     if (!take_prefetched(&request, &dataset) && !dataset_load(&request, &dataset, err))
         return false;
     job_set_input_hash(job, hash_text(dataset.hash).text);
+    for (size_t i = 0; dataset.remarks.renumbered && i < job->case_count; i++)
+        json_set_flag(job->cases[i]->metrics, "renumbered", true);
     *csr = dataset.csr;
     return true;
 }

@@ -1,14 +1,17 @@
-// Reads a matrix or graph in whichever format it is. The contents decide where they can, and otherwise the name.
+// Reads a matrix or graph in whichever format it is.
 #pragma once
 
 #include "data/formats/formats.h"
 
-// `format` is the format's name in records. Errors name the file.
-bool read_file(const char *path, Csr *csr, const char **format, Error *err);
+// Errors name the file.
+bool read_file(const char *path, const ReadOptions *options, Csr *csr, Preview *preview, Error *err);
 
-// The same from text. `name` is a file name, for its suffix. With `csr` NULL, this stops after the header.
-bool read_text(Scanner *scanner, const char *name, Preview *preview, Csr *csr, Error *err);
+// The same from any source. With `csr` NULL, this stops after the header.
+bool read_matrix(Reading *reading, Csr *csr, Error *err);
 
 // Looks at the top of a file, and guesses the shape from its size where no header gives it. False if the file is
 // plainly not data; a faulty dataset is still data.
-bool preview_file(const char *path, Preview *preview);
+bool preview_file(const char *path, const ReadOptions *options, Preview *preview);
+
+// The files that reading `path` may open: itself first, then any parts beside it.
+Strings dataset_files(const char *path);

@@ -1,4 +1,5 @@
-unit_tests += files('test_csr.c', 'test_generate.c', 'test_parsers.c', 'test_round_trip.c')
+unit_tests += files('test_csr.c', 'test_formats.c', 'test_generate.c', 'test_parsers.c', 'test_round_trip.c',
+                    'test_tables.c')
 
 # tests/data/fuzz builds these, with clang, and runs them. A file's suffix picks its parser.
 foreach suffix : ['mtx', 'csv', 'gr', 'graph']

@@ -14,13 +14,46 @@ static inline ssize_t read_memory(void *source, char *bytes, size_t count, Error
     return (ssize_t)count;
 }
 
+static inline void free_source(void *source) {
+    free(source);
+}
+
+// After a file's own text, each of its parts follows as "\f\fNAME\n" and then the part's bytes.
+static inline const char *next_part(const char *at, const char *end) {
+    while ((at = memmem(at, (size_t)(end - at), "\f\f", 2)) && at + 2 < end && at[2] == '\f')
+        at++;
+    return at ? at : end;
+}
+
+static inline bool open_memory_part(const Reading *reading, const char *name, Scanner *part, Error *err) {
+    (void)err;
+    const Span *all = reading->source;
+    SCOPED_FREE char *mark = xformat("\f\f%s\n", name);
+    const char *at = memmem(all->at, span_length(*all), mark, strlen(mark));
+    if (!at)
+        return true;
+    Span *text = xmalloc(sizeof *text);
+    *text = (Span){at + strlen(mark), next_part(at + strlen(mark), all->end)};
+    *part = scanner_make(read_memory, text);
+    part->close = free_source;
+    return true;
+}
+
 // Reads `text` as a file called `name`. Small chunks put their boundaries everywhere.
-static inline bool read_span(Span text, const char *name, size_t chunk_bytes, Preview *preview, Csr *csr, Error *err) {
-    SCOPED(scanner_free) Scanner scanner = scanner_make(read_memory, &text);
+static inline bool read_span_as(Span text, const char *name, ReadOptions options, size_t chunk_bytes, Preview *preview,
+                                Csr *csr, Error *err) {
+    Span own = {text.at, next_part(text.at, text.end)};
+    SCOPED(scanner_free) Scanner scanner = scanner_make(read_memory, &own);
     scanner.chunk_bytes = chunk_bytes;
-    *preview = (Preview){0};
+    Reading reading = {&scanner, name, options, open_memory_part, &text};
     *csr = (Csr){0};
-    return read_text(&scanner, name, preview, csr, err);
+    bool ok = read_matrix(&reading, csr, err);
+    *preview = reading.preview;
+    return ok;
+}
+
+static inline bool read_span(Span text, const char *name, size_t chunk_bytes, Preview *preview, Csr *csr, Error *err) {
+    return read_span_as(text, name, (ReadOptions){0}, chunk_bytes, preview, csr, err);
 }
 
 // All that csr.h promises.

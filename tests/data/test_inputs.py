@@ -67,6 +67,7 @@ def test_packing_changes_nothing(gpuchar, tmp_path):
         "parts.mtx.gz": gzip.compress(MATRIX[:50]) + gzip.compress(MATRIX[50:]),
         "twice.mtx.gz": gzip.compress(gzip.compress(MATRIX)),
         "bzip.mtx.bz2": bz2.compress(MATRIX),
+        "alone.mtx.lzma": lzma.compress(MATRIX, lzma.FORMAT_ALONE),
         "xz.MTX.XZ": lzma.compress(MATRIX),
         "misnamed.mtx": gzip.compress(MATRIX),
         "unpacked.mtx.gz": MATRIX,
@@ -121,6 +122,9 @@ def test_altered_bytes_that_still_parse_are_caught_by_the_checksum(gpuchar, tmp_
         "member.tar": tar({"a.el.gz": altered(long_edges)}, "w"),
         "zip.zip": zipped({"a.el.gz": altered(EDGES)}),
         "xz.tar.xz": xz,
+        "twice.el.gz.gz": gzip.compress(altered(long_edges)),
+        "mixed.el.gz.xz": lzma.compress(altered(EDGES)),
+        "deep.tar.gz": tar({"a.el.gz.gz": gzip.compress(altered(EDGES))}),
     }
     found = outcomes(gpuchar, write(tmp_path, files), code=1)
     assert len(found) == len(files) and all("damaged" in str(reason) for reason in found.values()), found

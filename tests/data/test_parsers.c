@@ -1,48 +1,17 @@
-// One small text per kind of spelling and of fault. A matrix is written "ROWSxCOLS row,column=value …", from 0.
-#include "tests/data/support.h"
-#include "tests/unit.h"
-
-#include <inttypes.h>
-
-typedef struct {
-    const char *text, *expected;
-} Sample;
+// Matrix Market, DIMACS and METIS.
+#include "tests/data/samples.h"
 
 #define BANNER(words) "%%MatrixMarket matrix " words "\n"
 #define GENERAL BANNER("coordinate real general")
 #define SYMMETRIC BANNER("coordinate real symmetric")
-
-static char *outcome(Span text, const char *name, size_t chunk_bytes) {
-    SCOPED(csr_free) Csr csr = {0};
-    Error err;
-    if (!read_span(text, name, chunk_bytes, &(Preview){0}, &csr, &err))
-        return xformat("refused: %s", err.message);
-    assert_true(csr_valid(&csr));
-    Text shown = {0};
-    text_printf(&shown, "%" PRId64 "x%" PRId64, csr.rows, csr.cols);
-    for (int64_t row = 0; row < csr.rows; row++)
-        for (int64_t i = csr.offsets[row]; i < csr.offsets[row + 1]; i++)
-            text_printf(&shown, " %" PRId64 ",%d=%g", row, csr.columns[i], csr.values[i]);
-    return text_take(&shown);
-}
-
-static void check(const char *name, const Sample *samples, size_t count, bool refused, size_t chunk_bytes) {
-    for (size_t i = 0; i < count; i++) {
-        SCOPED_FREE char *got = outcome(span_of(samples[i].text), name, chunk_bytes);
-        if (refused ? !starts_with(got, "refused") || !strstr(got, samples[i].expected)
-                    : !equal(got, samples[i].expected))
-            fail_msg("%s\ngave \"%s\", not \"%s\"", samples[i].text, got, samples[i].expected);
-    }
-}
-
-#define CHECK(name, samples, refused)                                                                                  \
-    (check(name, samples, COUNT_OF(samples), refused, CHUNK_BYTES), check(name, samples, COUNT_OF(samples), refused, 3))
 
 static void matrix_market_is_read(UNUSED_STATE) {
     static const Sample samples[] = {
         {GENERAL "2 3 3\n2 3 1.5D+03\n1 1 -.5\n2 3 +5d-1", "2x3 0,0=-0.5 1,2=1500.5"},
         {GENERAL "2 2 2\n1 1 0\n\n% note\n 2.0\t1e0  7 % why\n\n", "2x2 0,0=0 1,0=7"},
         {GENERAL "1 3 3\n1 1 1.5e308\n1 2 -inf\n1 3 NaN\n", "1x3 0,0=1.5e+308 0,1=-1 0,2=1"},
+        {GENERAL "1 3 3\n1 1 -1.5000000-100\n1 2 3.875+101\n1 3 2.-300\n",
+         "1x3 0,0=-1.5e-100 0,1=3.875e+101 0,2=2e-300"},
         {GENERAL "0 4 0\n", "0x4"},
         {"\xEF\xBB\xBF\r\n% MatrixMarket export\r\n %matrixmarket MATRIX Coordinate DOUBLE Symmetric\r2 2 1\r2 1 4\r",
          "2x2 0,1=4 1,0=4"},
@@ -92,6 +61,7 @@ static void matrix_market_faults_are_named(UNUSED_STATE) {
         {GENERAL "2 2 1\n1 1 1,5\n", "decimal comma on line 3"},
         {GENERAL "2 2 1\n1 1 1.5e\n", "\"1.5e\" on line 3 is not a number"},
         {GENERAL "2 2 1\n1 1 1.5-03\n", "not a number"},
+        {GENERAL "2 2 1\n1 1 555-100\n", "not a number"},
         {GENERAL "2 2 1\n1 1 0x10\n", "not a number"},
         {GENERAL "2 2 1\n1 1 1 1\n", "a fourth column on line 3"},
         {GENERAL "2 2 1\n1,1,1\n", "line 3 has no column index"},
@@ -106,81 +76,25 @@ static void matrix_market_faults_are_named(UNUSED_STATE) {
     CHECK("a.mtx", samples, true);
 }
 
-static void edge_lists_are_read(UNUSED_STATE) {
-    const char *plain = "3x3 0,2=1 2,1=1", *weighted = "3x3 0,2=1.5 2,1=-4";
-    const Sample samples[] = {
-        {"# Nodes: 3 Edges: 2\n0\t2\n2\t\t1\n", plain},
-        {"% konect\n  0   2\n\n2 1", plain},
-        {"\xEF\xBB\xBF"
-         "0,2\r\n2,1\r\n,\r\n",
-         plain},
-        {"0.000000e+00 2.000000e+00\n2.0 1.0\n", plain},
-        {"sep=;\nExport 2024;\n;\nvon;nach\n0;2;\n2;1;\n", plain},
-        {"\"a\",\"b\"\n\"0\",\"2\"\n\"2\", \"1\"\n", plain},
-        {"\"# saved, with a comma\",\n0,2\n2,1\n", plain},
-        {"Target,Source\n2,0\n1,2\n", plain},
-        {"Target,Source\nnode,node\n2,0\n1,2\n", plain},
-        {"ToNodeId\t# FromNodeId\n2\t0\n1\t2\n", plain},
-        {"# FromNodeId\tToNodeId\n0\t2\n2\t1\n", plain},
-        {"# links to papers from papers\n0 2\n2 1\n", plain},
-        {"Flights from Rome to Oslo\na b\n0 2\n2 1\n", plain},
-        {",a,b\n0,0,2\n1,2,1\n", plain},
-        {"src,dst,timestamp\n0,2,1700000000\n2,1,1700000001\n", plain},
-        {"0 2 {}\n2 1 {}\n", plain},
-        {"src,dst,relation\n0,2,knows\n2,1,\n", plain},
-        {"from;to;km\n0;2;1,5\n2;1;-4\n", weighted},
-        {"0 2 1.5\n2 1 -4\n", weighted},
-        {"0;2;1,5\n2;1;-4,000\n", weighted},
-        {"0\t2\t1,5\n2\t1\t-4\n", weighted},
-        {"0,2,\"1,5\"\n2,1,-4\n", weighted},
-        {"from to km\n0 2 1.5\n2 1 -4\n", weighted},
-        {"Weight,Id,Source,Target,Label\n1.5,e0,0,2,\"a, b\"\n-4,e1,2,1,\n", weighted},
-        {"From Node\tLabel\tTo Node\tWeight\n0\t7 8\t2\t1.5\n2\t\t1\t-4\n", weighted},
-        {"1 1\n1 1\n", "2x2 1,1=2"},
-    };
-    CHECK("a.txt", samples, false);
-}
-
-static void edge_list_faults_are_named(UNUSED_STATE) {
-    static const Sample samples[] = {
-        {"ann bob\nbob cy\n", "vertex numbers, not names"},
-        {"source,target\n", "no edge"},
-        {"3\n0 1\n", "line 1 is neither an edge nor a header"},
-        {"x 1\n0 1\n", "line 1 is neither an edge nor a header"},
-        {"about 0,1\n1,2\n", "line 1 is neither an edge nor a header"},
-        {"source,target,weight\nann,bob,3\n1,2,3\n", "line 2 is neither an edge nor a header"},
-        {"# weight source target\n5 0 1\n", "remove its comment mark"},
-        {"0 1 \u22124\n", "beyond ASCII"},
-        {"0 1\nsource target\n", "not a whole number in plain digits on line 2"},
-        {"0 1\n2", "line 2 has no target"},
-        {"0,1\n,2\n", "line 2 has no source"},
-        {"0 1 5\n1 2\n", "line 2 has no weight"},
-        {"0 1\n1 2 5\n", "line 2 has more than the 2 columns of line 1"},
-        {"0 1 5 1700000000\n", "line 1 has more than three columns"},
-        {"id source target note\n1 2 3 x\n4 5 6\n", "line 3 has fewer than the 4 columns"},
-        {"\"from\" \"to\"\n\"1\" 0 1\n", "line 2 has more than the 2 columns of line 1"},
-        {"weight,a,b\n5,0,1\n", "weight before a vertex"},
-        {"src,dst,km\n0,1,\n1,2,5\n", "line 2 has no weight"},
-        {"0,1,n/a\n1,2,5\n", "line 2 has \"5\" in a column whose first row is not a number"},
-        {"0 -1\n", "negative vertex id -1 on line 1"},
-        {"0 1.5\n", "not a whole number"},
-        {"0 1\n0 116374117927631468606\n", "on line 2 is past the stated limit"},
-        {"0 1\n2000000000 1\n", "vertex id 2000000000 on line 2"},
-        {"0 1 1,5\n", "decimal comma on line 1"},
-        {"0;1;2\n0;2;1,234\n", "line 2 may be a decimal comma or separate thousands"},
-        {"0;1;2,5\n0;2;1.234\n", "decimal point on line 2 and a comma on line 1"},
-        {"0\t1\n#REF!\t2\n", "line 2"},
-        {"0\t1\t#N/A\n", "\"#N/A\" on line 1 is not a number"},
-    };
-    CHECK("a.csv", samples, true);
-}
-
 static void dimacs_is_read_or_refused(UNUSED_STATE) {
-    static const Sample good[] = {{"c x\nc\np sp 3 2\nc y\na 1 3 7\n\na 3 1 -2.5", "3x3 0,2=7 2,0=-2.5"}};
+    static const Sample good[] = {
+        {"c x\nc\np sp 3 2\nc y\na 1 3 7\n\na 3 1 -2.5", "3x3 0,2=7 2,0=-2.5"},
+        {"p sp 2 4\na 1 2 7\na 1 2 3\na 2 1 4\na 1 2 5\n", "2x2 0,1=3 1,0=4"},
+        {"p max 3 3\nn 1 s\nn 3 t\na 1 2 7\na 1 2 3\na 2 3 4\n", "3x3 0,1=10 1,2=4"},
+        {"p min 2 1\nn 1 4\nn 2 -4\na 1 2 0 9 6\n", "2x2 0,1=6"},
+        {"p asn 2 1\nn 1\na 1 2 6\n", "2x2 0,1=6"},
+        {"p edge 3 2\nn 1 8\ne 1 2\ne 3 3\n", "3x3 0,1=1 1,0=1 2,2=1", ""},
+        {"p col 2 1\ne 1 2 5\n", "2x2 0,1=5 1,0=5"},
+        {"p edge 2 2\ne 1 2\n", "2x2 0,1=1 1,0=1", "count twice"},
+        {"c PACE\np tw 3 1\n3 1\n", "3x3 0,2=1 2,0=1"},
+    };
     static const Sample bad[] = {
         {"c x\n", "no problem line"},
         {"a 1 2 3\n", "line 1 (\"a 1 2 3\") must be the problem line"},
-        {"p max 2 1\n", "must be the problem line"},
+        {"p cnf 2 1\n1 -2 0\n", "must be the problem line"},
+        {"p min 2 1\na 1 2 3\n", "a FROM TO LOW HIGH COST"},
+        {"p edge 3 3\ne 1 2\n", "ends after 1 of 3"},
+        {"p edge 3 2\ne 1 2 5\ne 2 3\n", "line 3 has no weight, though line 2"},
         {"p sp 9999999999 1\n", "past the stated limit"},
         {"p sp 2 2\na 1 2 3\n", "ends after 1 of 2 arcs"},
         {"p sp 2 1\na 1 2 3\na 2 1 3\n", "more arcs than declared: line 3"},
@@ -203,9 +117,13 @@ static void metis_is_read_or_refused(UNUSED_STATE) {
         {"2 1 10 2\n5 6 2\n7 8 1\n", "2x2 0,1=1 1,0=1"},
         {"2 1 111\n4 5 2 9\n4 5 1 9\n", "2x2 0,1=9 1,0=9"},
         {"2 2\n1 2\n1\n", "2x2 0,0=1 0,1=1 1,0=1"},
+        {"3 1 100\n9 2\n2 1\n0\n", "3x3 0,1=1 1,0=1"},
+        {"3 5 100\n1 3 3\n\n1 1\n", "3x3 0,0=1 0,2=2 2,0=2"},
     };
     static const Sample bad[] = {
         {"3\n", "must be the header"},
+        {"2 2 100\n3\n1\n", "first neighbour on line 2"},
+        {"3 1 100\n9 2\n9 1\n\n", "line 4 lacks a vertex size"},
         {"2 1 2\n2\n1\n", "three digits"},
         {"2 1 1 3\n2 1\n1 1\n", "does not suit the format"},
         {"2 -1\n", "negative size"},
@@ -221,17 +139,6 @@ static void metis_is_read_or_refused(UNUSED_STATE) {
     };
     CHECK("a.graph", good, false);
     CHECK("a.graph", bad, true);
-}
-
-static void other_formats_are_named(UNUSED_STATE) {
-    static const Sample boeing[] = {
-        {"title   key\n  3  1  1  1\nrsa    2    2    2    0\n(20I4) (26I3) (4E20.12)\n", "Rutherford-Boeing"}};
-    check("a.dat", boeing, COUNT_OF(boeing), true, CHUNK_BYTES);
-    static const char utf16[] = "\xFF\xFE"
-                                "0\0 \0"
-                                "1\0\n";
-    SCOPED_FREE char *got = outcome((Span){utf16, utf16 + sizeof utf16}, "a.txt", CHUNK_BYTES);
-    assert_contains(got, "UTF-16");
 }
 
 static void long_lines_meet_their_limits(UNUSED_STATE) {
@@ -257,11 +164,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matrix_market_is_read),
         cmocka_unit_test(matrix_market_faults_are_named),
-        cmocka_unit_test(edge_lists_are_read),
-        cmocka_unit_test(edge_list_faults_are_named),
         cmocka_unit_test(dimacs_is_read_or_refused),
         cmocka_unit_test(metis_is_read_or_refused),
-        cmocka_unit_test(other_formats_are_named),
         cmocka_unit_test(long_lines_meet_their_limits),
         cmocka_unit_test(a_matrix_too_large_for_memory_is_refused_at_once),
     };

@@ -108,7 +108,7 @@ static void write_metis(Graph *graph) {
 static const struct {
     const char *name;
     void (*write)(Graph *graph);
-} formats[] = {
+} writers[] = {
     {"a.mtx", write_matrix_market}, {"a.csv", write_edge_list}, {"a.gr", write_dimacs}, {"a.graph", write_metis}};
 
 static bool read_back(Graph *graph, const char *name, Csr *csr, Error *err) {
@@ -117,13 +117,13 @@ static bool read_back(Graph *graph, const char *name, Csr *csr, Error *err) {
 }
 
 static void any_spelling_reads_back_exactly(UNUSED_STATE) {
-    for (uint64_t seed = 0; seed < ROUNDS * COUNT_OF(formats); seed++) {
+    for (uint64_t seed = 0; seed < ROUNDS * COUNT_OF(writers); seed++) {
         Graph graph;
         make_graph(&graph, seed);
-        formats[seed % COUNT_OF(formats)].write(&graph);
+        writers[seed % COUNT_OF(writers)].write(&graph);
         SCOPED(csr_free) Csr csr = {0};
         Error err;
-        if (!read_back(&graph, formats[seed % COUNT_OF(formats)].name, &csr, &err))
+        if (!read_back(&graph, writers[seed % COUNT_OF(writers)].name, &csr, &err))
             fail_msg("seed %d: %s", (int)seed, err.message);
         assert_true(csr_valid(&csr));
         assert_int_equal(csr.rows, graph.vertices);
@@ -138,10 +138,10 @@ static void any_spelling_reads_back_exactly(UNUSED_STATE) {
 
 static void damage_gives_a_valid_matrix_or_a_message(UNUSED_STATE) {
     int refused = 0;
-    for (uint64_t seed = 0; seed < ROUNDS * COUNT_OF(formats); seed++) {
+    for (uint64_t seed = 0; seed < ROUNDS * COUNT_OF(writers); seed++) {
         Graph graph;
         make_graph(&graph, seed);
-        formats[seed % COUNT_OF(formats)].write(&graph);
+        writers[seed % COUNT_OF(writers)].write(&graph);
         size_t place = random_below(&graph.random, graph.text.length);
         if (one_in(&graph, 4))
             graph.text.length = place;
@@ -149,7 +149,7 @@ static void damage_gives_a_valid_matrix_or_a_message(UNUSED_STATE) {
             graph.text.data[place] = *PICK(&graph, "0", "9", "-", ".", ",", ";", "\"", " ", "\n", "%", "x", "\xFF", "");
         SCOPED(csr_free) Csr csr = {0};
         Error err = {0};
-        bool read = read_back(&graph, formats[seed % COUNT_OF(formats)].name, &csr, &err);
+        bool read = read_back(&graph, writers[seed % COUNT_OF(writers)].name, &csr, &err);
         assert_true(read ? csr_valid(&csr) : *err.message != '\0');
         refused += !read;
         text_free(&graph.text);

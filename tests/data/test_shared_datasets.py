@@ -16,8 +16,9 @@ def shared(root):
     return folder
 
 
-def test_every_file_is_read_as_expected(gpuchar, shared):
-    done = subprocess.run([sys.executable, shared / "check", gpuchar.path], capture_output=True, text=True)
+@pytest.mark.parametrize("table", ["expected.tsv", "tools/expected.tsv"])
+def test_every_file_is_read_as_expected(gpuchar, shared, table):
+    done = subprocess.run([sys.executable, shared / "check", gpuchar.path, shared / table], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -1,32 +1,60 @@
-// Edge lists as SNAP, GAP and spreadsheets write them. Edges are directed as listed, and ids count from 0.
-#include "data/formats/edge_layout.h"
+// Edge lists as SNAP, GAP, NetworkX, pandas, R and spreadsheets write them. Edges are directed as listed.
+#include "data/table/numbering.h"
 
+#include <ctype.h>
 #include <inttypes.h>
-#include <pthread.h>
+#include <stdio.h>
 
 typedef struct {
     EdgeLayout layout;
+    Vertices *vertices;
     // How weights are spelled. "1,234" could be either of two numbers, until another weight shows the convention.
     Sighting point, comma, doubtful_comma;
-    pthread_mutex_t lock; // guards the next two
-    int64_t largest_id, largest_line;
+    Sighting weighted; // a dictionary that has a weight
 } EdgeList;
 
-static bool refuse_id(Span cell, int64_t line, Error *err) {
-    int64_t id;
-    if (!expect_whole(cell, "vertex id", line, &id, err))
-        return false;
-    if (id < 0)
-        return FAIL(err, "negative vertex id %s on line %" PRId64, span_shown(cell).text, line);
-    return FAIL(err, "vertex id %s on line %" PRId64 " is past the stated limit of %" PRId64 "; renumber the vertices",
-                span_shown(cell).text, line, MAX_DIMENSION - 1);
+// A spreadsheet shows 123456789012 as 1.23457E+11, and saves it so.
+static bool keeps_every_digit(Span cell, int64_t id) {
+    int digits = 0;
+    for (const char *at = cell.at; at < cell.end && !isalpha((unsigned char)*at); at++)
+        digits += is_digit(*at);
+    return id < INT64_C(1) << 53 && digits >= snprintf(NULL, 0, "%" PRId64, id);
 }
 
-static inline bool parse_id(Span cell, int64_t line, int32_t *id, Error *err) {
-    int64_t value = 0;
-    bool valid = whole_number(cell, &value) && value >= 0 && value < MAX_DIMENSION;
+static bool parse_unusual_id(const EdgeList *list, Span cell, int64_t line, int32_t *stand_in, Error *err) {
+    int64_t id = 0;
+    Span digits = cell;
+    while (digits.at < digits.end && *digits.at == '0')
+        digits.at++;
+    const char *end = digits.at;
+    while (end < digits.end && is_digit(*end))
+        end++;
+    if (end == digits.end)
+        return vertices_add(list->vertices, digits, stand_in, err);
+    if (!whole_number(cell, &id))
+        return FAIL(err,
+                    "vertex id is not a whole number in plain digits on line %" PRId64
+                    " (\"%s\"); if the vertices are names, give --vertex-ids names",
+                    line, span_shown(cell).text);
+    if (id < 0)
+        return FAIL(err, "negative vertex id %s on line %" PRId64 "; --vertex-ids names takes any id",
+                    span_shown(cell).text, line);
+    if (!keeps_every_digit(cell, id))
+        return FAIL(err, "vertex id %s on line %" PRId64 " may have been rounded; write ids in plain digits",
+                    span_shown(cell).text, line);
+    char text[24];
+    return vertices_add(list->vertices, (Span){text, text + sprintf(text, "%" PRId64, id)}, stand_in, err);
+}
+
+static inline bool parse_vertex(const EdgeList *list, Span cell, int64_t line, int32_t *id, Error *err) {
+    int64_t value;
+    if (list->layout.named)
+        return is_spreadsheet_error(cell) ? FAIL(err, "line %" PRId64 " has a spreadsheet's error for a vertex", line)
+                                          : vertices_add(list->vertices, cell, id, err);
+    if (!whole_number(cell, &value) || value < 0 || value >= MAX_DIMENSION)
+        return parse_unusual_id(list, cell, line, id, err);
     *id = (int32_t)value;
-    return valid || refuse_id(cell, line, err);
+    return true;
 }
 
 static bool may_separate_thousands(Span cell, const char *comma) {
@@ -46,7 +74,7 @@ static bool parse_weight(EdgeList *list, Span cell, int64_t line, double *weight
     if (!comma || !list->layout.from_spreadsheet || span_length(cell) > MAX_NUMBER_CHARS)
         return expect_number(cell, line, err);
     char text[MAX_NUMBER_CHARS];
-    Span pointed = {text, copy_number(text, cell)};
+    Span pointed = {text, mempcpy(text, cell.at, span_length(cell))};
     text[comma - cell.at] = '.';
     if (!is_number(pointed))
         return expect_number(cell, line, err);
@@ -55,16 +83,35 @@ static bool parse_weight(EdgeList *list, Span cell, int64_t line, double *weight
     return true;
 }
 
+static bool parse_attributes(EdgeList *list, Span cell, int64_t line, double *weight, Error *err) {
+    Span value;
+    *weight = 1;
+    if (!is_dictionary(cell))
+        return FAIL(err, "line %" PRId64 " has no dictionary of attributes, as line %" PRId64 " has", line,
+                    list->layout.line);
+    if (!dictionary_weight(cell, &value))
+        return true;
+    if (!expect_number(value, line, err))
+        return false;
+    sight(&list->weighted, line);
+    *weight = number_value(value);
+    return true;
+}
+
+static const char *ragged_cure(const EdgeLayout *layout) {
+    return layout->separator == ' ' && layout->top != TOP_SETTLED ? RAGGED_CURE : "";
+}
+
 static bool check_cells(const EdgeLayout *layout, const Span *cells, int count, int64_t line, Error *err) {
     if (count > layout->columns)
-        return FAIL(err, "line %" PRId64 " has more than the %d columns of line %" PRId64, line, layout->columns,
-                    layout->line);
+        return FAIL(err, "line %" PRId64 " has more than the %d columns of line %" PRId64 "%s", line, layout->columns,
+                    layout->line, ragged_cure(layout));
     const int columns[] = {layout->source, layout->target, layout->weight};
     static const char *const names[] = {"source", "target", "weight"};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (columns[i] >= count || (columns[i] != NO_COLUMN && cells[columns[i]].at == cells[columns[i]].end))
-            return FAIL(err, "line %" PRId64 " has no %s; its columns must be separated as on line %" PRId64, line,
-                        names[i], layout->line);
+            return FAIL(err, "line %" PRId64 " has no %s; its columns must be separated as on line %" PRId64 "%s", line,
+                        names[i], layout->line, ragged_cure(layout));
     if (layout->label != NO_COLUMN && layout->label < count && !is_word(cells[layout->label]) &&
         cells[layout->label].at < cells[layout->label].end)
         return FAIL(err,
@@ -73,17 +120,18 @@ static bool check_cells(const EdgeLayout *layout, const Span *cells, int count, 
                     line, span_shown(cells[layout->label]).text);
     // Between blanks an empty cell leaves no trace, so the others would shift.
     return layout->separator != ' ' || count == layout->columns ||
-           FAIL(err, "line %" PRId64 " has fewer than the %d columns of line %" PRId64, line, layout->columns,
-                layout->line);
+           FAIL(err, "line %" PRId64 " has fewer than the %d columns of line %" PRId64 "%s", line, layout->columns,
+                layout->line, ragged_cure(layout));
 }
 
-static void note_largest(EdgeList *list, int64_t id, int64_t line) {
-    pthread_mutex_lock(&list->lock);
-    if (id > list->largest_id || (id == list->largest_id && line < list->largest_line)) {
-        list->largest_id = id;
-        list->largest_line = line;
-    }
-    pthread_mutex_unlock(&list->lock);
+// Among names, "#ann bob" may be a hashtag's edge or an edge that was commented out.
+static bool check_marked(const EdgeLayout *layout, Span line, int64_t number, Error *err) {
+    Span cells[MAX_COLUMNS + 1], rest = {line.at + 1, line.end};
+    return rest.at == rest.end || is_blank(*rest.at) ||
+           split_row(rest, layout->separator, cells, layout->columns + 1) + span_contains(rest, " #") !=
+               layout->columns ||
+           FAIL(err, "line %" PRId64 " may be a comment or an edge; put a blank after its %c, or the name in quotes",
+                number, *line.at);
 }
 
 static bool parse_edges(Chunk *chunk, void *state, Error *err) {
@@ -91,25 +139,23 @@ static bool parse_edges(Chunk *chunk, void *state, Error *err) {
     const EdgeLayout layout = list->layout;
     Block *block = &chunk->block;
     *block = block_allocate(chunk->records, layout.weight == NO_COLUMN);
-    int64_t largest_id = -1, largest_line = 0;
     for (Span line, cells[MAX_COLUMNS + 1]; chunk_next(chunk, &line);) {
-        int count = split_row(line, layout.separator, cells, layout.columns + 1);
+        bool marked = layout.named && starts_comment(line);
+        if (marked && !check_marked(&layout, line, chunk->line, err))
+            return false;
+        int count = marked ? 0 : split_row(line, layout.separator, cells, layout.columns + 1);
         if (count == 0)
             continue;
         Position *at = &block->positions[block->count];
         if (!check_cells(&layout, cells, count, chunk->line, err) ||
-            !parse_id(cells[layout.source], chunk->line, &at->row, err) ||
-            !parse_id(cells[layout.target], chunk->line, &at->column, err) ||
-            (block->values &&
-             !parse_weight(list, cells[layout.weight], chunk->line, &block->values[block->count], err)))
+            !parse_vertex(list, cells[layout.source], chunk->line, &at->row, err) ||
+            !parse_vertex(list, cells[layout.target], chunk->line, &at->column, err))
+            return false;
+        if (block->values && !(layout.attributes ? parse_attributes : parse_weight)(
+                                 list, cells[layout.weight], chunk->line, &block->values[block->count], err))
             return false;
         block->count++;
-        if (MAX(at->row, at->column) > largest_id) {
-            largest_id = MAX(at->row, at->column);
-            largest_line = chunk->line;
-        }
     }
-    note_largest(list, largest_id, largest_line);
     return true;
 }
 
@@ -127,19 +173,25 @@ static bool check_decimal_marks(const EdgeList *list, Error *err) {
     return true;
 }
 
-bool read_edge_list(Scanner *scanner, Preview *preview, Csr *csr, Error *err) {
-    EdgeList list = {.lock = PTHREAD_MUTEX_INITIALIZER, .largest_id = -1};
-    if (!find_edge_layout(scanner, preview, &list.layout, err))
+static bool read_edge_list(Reading *reading, Csr *csr, Error *err) {
+    SCOPED(strings_free) Strings top_vertices = {0};
+    EdgeList list = {0};
+    if (!find_edge_layout(reading, &list.layout, &top_vertices, err))
         return false;
     if (!csr)
         return true;
+    SCOPED(vertices_free) Vertices *vertices = list.vertices = vertices_create();
     SCOPED(blocks_free) Blocks blocks = {0};
     int64_t rows;
-    if (!scan_body(scanner, &(Body){parse_edges, &list}, &blocks, &rows, err) || !check_decimal_marks(&list, err))
+    Body body = {parse_edges, &list, .marked_records = list.layout.named};
+    if (!scan_body(reading->scanner, &body, &blocks, &rows, err) || !check_decimal_marks(&list, err) ||
+        !number_vertices(reading, &list.layout, &top_vertices, vertices, &blocks, err))
         return false;
-    int64_t vertices = list.largest_id + 1;
-    preview->shape = (Shape){vertices, vertices, blocks_entries(&blocks)};
-    if (!capacity_check_justified(preview->shape, err))
-        return FAIL_IN(err, "vertex id %" PRId64 " on line %" PRId64, list.largest_id, list.largest_line);
-    return assemble_checked(&blocks, (Assembly){vertices, vertices, list.layout.weight == NO_COLUMN}, csr, err);
+    bool pattern = list.layout.attributes ? !list.weighted : list.layout.weight == NO_COLUMN;
+    if (pattern)
+        blocks_drop_values(&blocks);
+    const Shape shape = reading->preview.shape;
+    return assemble_checked(&blocks, (Assembly){shape.rows, shape.cols, pattern}, csr, err);
 }
+
+const DataFormat edge_list_format = {"edge-list", "el wel edges edgelist ncol", NULL, read_edge_list};

@@ -20,7 +20,7 @@ typedef struct {
     Sighting lower, upper; // entries either side of the diagonal
 } Matrix;
 
-bool is_matrix_market_banner(Span line) {
+static bool is_matrix_market_banner(Span line) {
     const char *start = line.at;
     while (line.at < line.end && (*line.at == '%' || *line.at == '"' || is_blank(*line.at)))
         line.at++;
@@ -32,14 +32,28 @@ bool is_matrix_market_banner(Span line) {
     return exact || (split_fields(line, words, 3) == 3 && span_among(words[2], "coordinate array"));
 }
 
+// The first line that is a banner or no comment.
+static bool ends_preamble(Span line) {
+    return line.at < line.end && (is_matrix_market_banner(line) || !starts_comment(line));
+}
+
+static bool shows_banner(const Head *head) {
+    for (Span lines = head->text, line; next_line(&lines, &line);)
+        if (ends_preamble(span_trim(line)))
+            return is_matrix_market_banner(span_trim(line));
+    return false;
+}
+
 static bool refuse_word(Span word, const char *choices, int64_t line, Error *err) {
     return FAIL(err, "the banner on line %" PRId64 " has \"%s\" in place of %s", line, span_shown(word).text, choices);
 }
 
 static bool read_banner(Scanner *scanner, Matrix *matrix, Error *err) {
     Span line, words[6];
-    if (!scanner_line(scanner, &line, err))
-        return false;
+    do {
+        if (!scanner_line(scanner, &line, err))
+            return false;
+    } while (line.at && !ends_preamble(line));
     if (!line.at || !is_matrix_market_banner(line))
         return FAIL(err, "no banner, so symmetry is unknown; put one such as "
                          "\"%%%%MatrixMarket matrix coordinate real general\" on line 1");
@@ -98,9 +112,8 @@ static bool read_size(Span line, int64_t number, Matrix *matrix, Shape *shape, E
         return FAIL(err, "line %" PRId64 " (\"%s\") must be the size: %s, between blanks", number,
                     span_shown(line).text, matrix->array ? "rows and columns" : "rows, columns and entries");
     int64_t sizes[3] = {0};
-    for (int i = 0; i < count; i++)
-        if (!expect_whole(fields[i], "size", number, &sizes[i], err))
-            return false;
+    if (!parse_sizes(fields, count, number, sizes, err))
+        return false;
     *shape = (Shape){sizes[0], sizes[1], sizes[2]};
     if (capacity_check_limits(*shape, err) && matrix->array)
         shape->nnz = shape->rows * shape->cols;
@@ -225,7 +238,7 @@ static bool parse_chunk(Chunk *chunk, void *state, Error *err) {
     if (chunk->records == 0)
         return true;
     const Chunk start = *chunk;
-    SCOPED_FREE char *text = xmalloc(HEADER_BYTES + span_length(chunk->rest));
+    SCOPED_FREE char *text = xmalloc(HEADER_BYTES + span_length(chunk->rest) + (size_t)chunk->records);
     char *end = text;
     if (matrix->array)
         end +=
@@ -268,7 +281,9 @@ static void place_cells(const Matrix *matrix, Blocks *blocks) {
     *PUSH(blocks->items, blocks->count) = diagonal;
 }
 
-bool read_matrix_market(Scanner *scanner, Preview *preview, Csr *csr, Error *err) {
+static bool read_matrix_market(Reading *reading, Csr *csr, Error *err) {
+    Scanner *scanner = reading->scanner;
+    Preview *preview = &reading->preview;
     Matrix matrix = {0};
     Span line;
     if (!read_banner(scanner, &matrix, err) || !find_size_line(scanner, preview, &line, err) ||
@@ -294,3 +309,6 @@ bool read_matrix_market(Scanner *scanner, Preview *preview, Csr *csr, Error *err
     return assemble_checked(&blocks, (Assembly){matrix.rows, matrix.cols, matrix.numbers == 0, matrix.mirror}, csr,
                             err);
 }
+
+const DataFormat matrix_market_format = {"matrix-market", "mtx mm", shows_banner, read_matrix_market,
+                                         .collection = true};

@@ -1,20 +1,26 @@
 // METIS graphs: "VERTICES EDGES [FORMAT [CONSTRAINTS]]", then one line of neighbours per vertex, counting from 1. An
 // empty line is a vertex with none. Each edge is listed from both ends, which is checked: it is what shows up a lost
 // or added empty line.
+//
+// Format 100 means two things. For METIS, each line starts with a vertex size. For the 10th DIMACS challenge it is a
+// multigraph with no sizes, whose header counts every listed neighbour. Only the number of fields tells them apart.
 #include "data/formats/formats.h"
 
 #include "base/random.h"
 
 #include <inttypes.h>
 
-enum { MAX_METIS_LINE_BYTES = 1 << 30, MAX_CONSTRAINTS = 1 << 20 };
+enum { MAX_CONSTRAINTS = 1 << 20, SIZES_OR_MULTIGRAPH = 100 };
 
 typedef struct {
     int64_t vertices, edges;
     int64_t vertex_fields; // sizes and weights, which come before the neighbours and are not kept
     bool weighted;
-    _Atomic int64_t loops;
-    _Atomic uint64_t imbalance; // the sum of a hash of (u, v) less that of (v, u): 0 in a symmetric graph
+    bool undecided;     // format 100. A line's first field is kept as the column -1 - vertex, until all are counted.
+    Sighting no_size;   // a line with no first field
+    Sighting no_vertex; // one whose first field is no vertex
+    int64_t loops;
+    uint64_t imbalance; // the sum of a hash of (u, v) less that of (v, u): 0 in a symmetric graph
 } Graph;
 
 // The three digits of FORMAT say whether there are vertex sizes, vertex weights and edge weights.
@@ -25,7 +31,8 @@ static bool set_format(Graph *graph, int64_t format, int64_t constraints, int64_
     if (constraints < 0 || constraints > MAX_CONSTRAINTS || (constraints > 1 && !vertex_weights))
         return FAIL(err, "the number of vertex weights on line %" PRId64 " does not suit the format", line);
     graph->weighted = format % 10;
-    graph->vertex_fields = format / 100 + (vertex_weights ? MAX(constraints, 1) : 0);
+    graph->undecided = format == SIZES_OR_MULTIGRAPH;
+    graph->vertex_fields = graph->undecided ? 0 : format / 100 + (vertex_weights ? MAX(constraints, 1) : 0);
     return true;
 }
 
@@ -38,24 +45,38 @@ static bool read_header(Scanner *scanner, Graph *graph, Shape *shape, Error *err
         return FAIL(err, "line %" PRId64 " must be the header of a METIS graph, \"VERTICES EDGES [FORMAT]\"",
                     scanner->line);
     int64_t numbers[4] = {0};
-    for (int i = 0; i < count; i++)
-        if (!expect_whole(fields[i], "size", scanner->line, &numbers[i], err))
-            return false;
+    if (!parse_sizes(fields, count, scanner->line, numbers, err))
+        return false;
     graph->vertices = numbers[0];
     graph->edges = numbers[1];
     *shape = (Shape){graph->vertices, graph->vertices, 2 * MIN(graph->edges, MAX_ENTRIES)};
-    if (!capacity_check_limits(*shape, err) || !capacity_check_justified(*shape, err))
-        return FAIL_IN(err, "line %" PRId64, scanner->line);
-    return set_format(graph, numbers[2], numbers[3], scanner->line, err);
+    return check_declared(*shape, scanner->line, err) && set_format(graph, numbers[2], numbers[3], scanner->line, err);
 }
 
-static bool parse_vertex(const Graph *graph, Chunk *chunk, Span line, Error *err) {
+static bool keep_first_field(Graph *graph, Chunk *chunk, Span *line, Error *err) {
+    Span field;
+    if (!next_field(line, &field)) {
+        sight(&graph->no_size, chunk->line);
+        return true;
+    }
+    int64_t vertex;
+    if (!whole_number(field, &vertex) || vertex < 1 || vertex > graph->vertices) {
+        sight(&graph->no_vertex, chunk->line);
+        vertex = 1;
+    }
+    chunk->block.positions[chunk->block.count++] = (Position){(int32_t)chunk->record, (int32_t)-vertex};
+    return expect_number(field, chunk->line, err);
+}
+
+static bool parse_vertex(Graph *graph, Chunk *chunk, Span line, Error *err) {
     Span field;
     if (chunk->record >= graph->vertices)
         return !next_field(&line, &field) || FAIL(err,
                                                   "more vertices than declared: line %" PRId64
                                                   " comes after all %" PRId64 " (an empty line is a vertex)",
                                                   chunk->line, graph->vertices);
+    if (graph->undecided && !keep_first_field(graph, chunk, &line, err))
+        return false;
     for (int64_t i = 0; i < graph->vertex_fields; i++) {
         if (!next_field(&line, &field))
             return FAIL(err, "line %" PRId64 " lacks a vertex size or weight that the header declares", chunk->line);
@@ -91,16 +112,42 @@ static bool parse_vertices(Chunk *chunk, void *state, Error *err) {
     for (Span line; chunk_next(chunk, &line);)
         if (!parse_vertex(graph, chunk, line, err))
             return false;
-    int64_t loops = 0;
-    uint64_t imbalance = 0;
-    for (int64_t i = 0; i < chunk->block.count; i++) {
-        uint64_t from = (uint64_t)chunk->block.positions[i].row, to = (uint64_t)chunk->block.positions[i].column;
-        loops += from == to;
-        imbalance += mix64(from << 32 | to) - mix64(to << 32 | from);
-    }
-    graph->loops += loops;
-    graph->imbalance += imbalance;
     return true;
+}
+
+// Makes them neighbours, or drops them as sizes.
+static bool settle_first_fields(Graph *graph, bool multigraph, Blocks *blocks, Error *err) {
+    if (multigraph && graph->no_vertex)
+        return FAIL(err, "the first neighbour on line %" PRId64 " is not from 1 to %" PRId64, (int64_t)graph->no_vertex,
+                    graph->vertices);
+    if (!multigraph && graph->no_size)
+        return FAIL(err,
+                    "line %" PRId64 " lacks a vertex size that the header declares; as a multigraph, which has none, "
+                    "it would list %" PRId64 " neighbours and not %" PRId64,
+                    (int64_t)graph->no_size, graph->edges, blocks_entries(blocks));
+    graph->vertex_fields = !multigraph;
+    for (size_t b = 0; b < blocks->count; b++) {
+        Block *block = &blocks->items[b];
+        int64_t kept = 0;
+        for (int64_t i = 0; i < block->count; i++) {
+            Position at = block->positions[i];
+            if (at.column >= 0 || multigraph)
+                block->positions[kept++] = (Position){at.row, at.column < 0 ? -1 - at.column : at.column};
+        }
+        block->count = kept;
+    }
+    return true;
+}
+
+static void count_loops_and_imbalance(Graph *graph, const Blocks *blocks) {
+    for (size_t b = 0; b < blocks->count; b++) {
+        const Block *block = &blocks->items[b];
+        for (int64_t i = 0; i < block->count; i++) {
+            uint64_t from = (uint64_t)block->positions[i].row, to = (uint64_t)block->positions[i].column;
+            graph->loops += from == to;
+            graph->imbalance += mix64(from << 32 | to) - mix64(to << 32 | from);
+        }
+    }
 }
 
 static int by_column(const void *a, const void *b) {
@@ -122,22 +169,28 @@ static bool refuse_one_sided(const Csr *csr, Error *err) {
     return FAIL(err, "an edge is listed more often from one end than from the other");
 }
 
-bool read_metis(Scanner *scanner, Preview *preview, Csr *csr, Error *err) {
+static bool read_metis(Reading *reading, Csr *csr, Error *err) {
+    Scanner *scanner = reading->scanner;
+    Preview *preview = &reading->preview;
     Graph graph = {0};
     if (!read_header(scanner, &graph, &preview->shape, err))
         return false;
     if (!csr)
         return true;
     int64_t header_line = scanner->line, lines;
-    scanner->max_line_bytes = MAX_METIS_LINE_BYTES;
+    scanner->max_line_bytes = MAX_LIST_LINE_BYTES;
     SCOPED(blocks_free) Blocks blocks = {0};
     Body body = {parse_vertices, &graph, .blank_records = true, .declared = preview->shape};
     if (!scan_body(scanner, &body, &blocks, &lines, err))
         return false;
+    bool multigraph = graph.undecided && blocks_entries(&blocks) == graph.edges;
+    if (graph.undecided && !settle_first_fields(&graph, multigraph, &blocks, err))
+        return false;
+    count_loops_and_imbalance(&graph, &blocks);
 
     // Writers differ on whether a loop is listed once or twice.
     int64_t ends = blocks_entries(&blocks);
-    bool all_edges = ends == 2 * graph.edges || ends + graph.loops == 2 * graph.edges;
+    bool all_edges = multigraph || ends == 2 * graph.edges || ends + graph.loops == 2 * graph.edges;
     // An editor may strip the empty lines of the last vertices, and then nothing is lost.
     if (lines < graph.vertices && (!all_edges || graph.vertex_fields > 0))
         return FAIL(err, "ends after %" PRId64 " of %" PRId64 " vertices, on line %" PRId64, lines, graph.vertices,
@@ -154,3 +207,5 @@ bool read_metis(Scanner *scanner, Preview *preview, Csr *csr, Error *err) {
     csr_free(csr);
     return false;
 }
+
+const DataFormat metis_format = {"metis", "graph metis", NULL, read_metis};

@@ -1,4 +1,4 @@
-#include "data/formats/fields.h"
+#include "data/text/fields.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -33,6 +33,14 @@ bool span_has(Span span, char c) {
     return memchr(span.at, c, span_length(span)) != NULL;
 }
 
+bool span_contains(Span span, const char *text) {
+    return memmem(span.at, span_length(span), text, strlen(text)) != NULL;
+}
+
+bool span_equal(Span a, Span b) {
+    return span_length(a) == span_length(b) && memcmp(a.at, b.at, span_length(a)) == 0;
+}
+
 ShortText span_shown(Span span) {
     ShortText shown = {0};
     size_t length = MIN(span_length(span), sizeof shown.text - 4);
@@ -62,10 +70,13 @@ bool is_number(Span field) {
     skip_either(&field, '+', '-');
     Span rest = field;
     bool digits = skip_digits(&rest);
-    if (skip_either(&rest, '.', '.'))
+    bool point = skip_either(&rest, '.', '.');
+    if (point)
         digits |= skip_digits(&rest);
     if (!digits)
         return span_among(field, "inf infinity nan");
+    if (point && span_length(rest) == 4 && skip_either(&rest, '+', '-'))
+        return skip_digits(&rest) && rest.at == rest.end;
     if (skip_either(&rest, 'e', 'E') || skip_either(&rest, 'd', 'D')) {
         skip_either(&rest, '+', '-');
         if (!skip_digits(&rest))
@@ -76,8 +87,15 @@ bool is_number(Span field) {
 
 char *copy_number(char *to, Span field) {
     char *end = mempcpy(to, field.at, span_length(field)), *exponent = end;
-    while (exponent > to && (is_digit(exponent[-1]) || exponent[-1] == '+' || exponent[-1] == '-'))
+    while (exponent > to && is_digit(exponent[-1]))
         exponent--;
+    if (exponent > to + 1 && (exponent[-1] == '+' || exponent[-1] == '-')) {
+        exponent--;
+        if (is_digit(exponent[-1]) || exponent[-1] == '.') {
+            memmove(exponent + 1, exponent, (size_t)(end++ - exponent));
+            *exponent = 'e';
+        }
+    }
     if (exponent > to && (exponent[-1] == 'd' || exponent[-1] == 'D'))
         exponent[-1] = 'e';
     return end;
@@ -91,7 +109,7 @@ double number_value(Span field) {
         whole = 10 * whole + (*at - '0');
     if (at == field.end)
         return (double)whole;
-    char text[MAX_NUMBER_CHARS + 1];
+    char text[MAX_NUMBER_CHARS + 2];
     *copy_number(text, field) = '\0';
     return strtod(text, NULL);
 }

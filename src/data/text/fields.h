@@ -62,20 +62,31 @@ static inline int split_fields(Span line, Span *fields, int most) {
     return count;
 }
 
+// Takes the next line off text that ends with a line feed, without trimming it.
+static inline bool next_line(Span *lines, Span *line) {
+    if (lines->at == lines->end)
+        return false;
+    *line = (Span){lines->at, rawmemchr(lines->at, '\n')};
+    lines->at = line->end + 1;
+    return true;
+}
+
 // These three ignore case. `words` is separated by spaces.
 bool span_is(Span span, const char *word);
 bool span_starts(Span span, const char *prefix);
 bool span_among(Span span, const char *words);
 
 bool span_has(Span span, char c);
+bool span_contains(Span span, const char *text);
+bool span_equal(Span a, Span b);
 
 // A few printable characters of it, for a message.
 ShortText span_shown(Span span);
 
-// A decimal number, with an exponent in E or Fortran's D, or inf or nan.
+// A decimal number, inf or nan. Fortran may write the exponent with D, and one of three digits with no letter: 1.5-100.
 bool is_number(Span field);
 
-// Copies a number as strtod would have it, and returns the end of the copy.
+// Copies a number as strtod would have it, which may take one more character, and returns the end of the copy.
 char *copy_number(char *to, Span field);
 
 // Of a field that is_number accepts.

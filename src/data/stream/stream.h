@@ -10,6 +10,11 @@ typedef struct Stream Stream;
 
 // Errors do not name the file. Close the stream even where this fails.
 bool stream_open(const char *path, Stream **opened, Error *err);
+
+// Another file of the archive, or else of the file system, compressed or not. Leaves `*opened` NULL where there is
+// none.
+bool stream_open_part(const Stream *main, const char *name, Stream **opened, Error *err);
+
 void stream_close(Stream **closed);
 
 // The path within the archive, or NULL where the file is none.

@@ -1,4 +1,4 @@
-#include "data/formats/scanner.h"
+#include "data/text/scanner.h"
 
 #include "base/host.h"
 
@@ -14,6 +14,33 @@ Scanner scanner_make(ssize_t (*read)(void *source, char *bytes, size_t count, Er
 
 void scanner_free(Scanner *scanner) {
     text_free(&scanner->buffer);
+    if (scanner->close)
+        scanner->close(scanner->source);
+    *scanner = (Scanner){0};
+}
+
+static ssize_t read_source(Scanner *scanner, char *bytes, size_t count, Error *err) {
+    if (scanner->head_taken == scanner->head_bytes)
+        return scanner->read(scanner->source, bytes, count, err);
+    count = MIN(count, scanner->head_bytes - scanner->head_taken);
+    memcpy(bytes, scanner->head + scanner->head_taken, count);
+    scanner->head_taken += count;
+    return (ssize_t)count;
+}
+
+ssize_t scanner_bytes(Scanner *scanner, char *bytes, size_t count, Error *err) {
+    size_t done = 0;
+    for (ssize_t got = 1; done < count && got > 0; done += (size_t)got)
+        if ((got = read_source(scanner, bytes + done, count - done, err)) < 0)
+            return -1;
+    return (ssize_t)done;
+}
+
+bool scanner_head(Scanner *scanner, Span *bytes, Error *err) {
+    ssize_t count = scanner_bytes(scanner, scanner->head, sizeof scanner->head, err);
+    scanner->head_bytes = (size_t)MAX(count, 0);
+    *bytes = (Span){scanner->head, scanner->head + scanner->head_bytes};
+    return count >= 0;
 }
 
 static size_t unify_line_ends(Scanner *scanner, char *bytes, size_t count) {
@@ -46,7 +73,7 @@ static bool read_more(Scanner *scanner, Error *err) {
         buffer->data = xrealloc(buffer->data, buffer->capacity);
     }
     char *fresh = buffer->data + buffer->length;
-    ssize_t got = scanner->read(scanner->source, fresh, scanner->chunk_bytes, err);
+    ssize_t got = read_source(scanner, fresh, scanner->chunk_bytes, err);
     if (got < 0)
         return false;
     size_t count = unify_line_ends(scanner, fresh, (size_t)got);
@@ -54,7 +81,7 @@ static bool read_more(Scanner *scanner, Error *err) {
     if (nul)
         return refuse_nul(scanner, nul, err);
     scanner->ended = got == 0;
-    if (scanner->ended && buffer->length > 0)
+    if (scanner->ended && buffer->length > scanner->whole)
         fresh[count++] = '\n';
     buffer->length += count;
     const char *last = memrchr(fresh, '\n', count);
@@ -85,18 +112,24 @@ static bool fill(Scanner *scanner, Error *err) {
     return true;
 }
 
-bool scanner_line(Scanner *scanner, Span *line, Error *err) {
+bool scanner_untrimmed_line(Scanner *scanner, Span *line, Error *err) {
     *line = (Span){0};
     if (!fill(scanner, err))
         return false;
     if (scanner->next == scanner->whole)
         return true;
     const char *at = scanner->buffer.data + scanner->next, *end = rawmemchr(at, '\n');
-    *line = span_trim((Span){at, end});
+    *line = (Span){at, end};
     scanner->previous = scanner->next;
     scanner->next += (size_t)(end + 1 - at);
     scanner->line++;
     return true;
+}
+
+bool scanner_line(Scanner *scanner, Span *line, Error *err) {
+    bool ok = scanner_untrimmed_line(scanner, line, err);
+    *line = span_trim(*line);
+    return ok;
 }
 
 bool scanner_record(Scanner *scanner, Span *line, Error *err) {
@@ -106,11 +139,19 @@ bool scanner_record(Scanner *scanner, Span *line, Error *err) {
     return false;
 }
 
-Span scanner_peek(const Scanner *scanner, int ahead) {
-    const char *at = scanner->buffer.data + scanner->next, *end = scanner->buffer.data + scanner->whole;
-    while (at < end && --ahead > 0)
-        at = (const char *)rawmemchr(at, '\n') + 1;
-    return at < end ? span_trim((Span){at, rawmemchr(at, '\n')}) : (Span){end, end};
+bool scanner_ahead(Scanner *scanner, Span *lines, Error *err) {
+    if (!fill(scanner, err))
+        return false;
+    while (!scanner->ended && scanner->buffer.length - scanner->next < AHEAD_BYTES)
+        if (!read_more(scanner, err))
+            return false;
+    *lines = span_of("");
+    if (scanner->next == scanner->whole)
+        return true;
+    const char *at = scanner->buffer.data + scanner->next;
+    const char *last = memrchr(at, '\n', MIN(scanner->whole - scanner->next, AHEAD_BYTES));
+    *lines = (Span){at, (last ? last : (const char *)rawmemchr(at, '\n')) + 1};
+    return true;
 }
 
 void scanner_unread(Scanner *scanner) {
