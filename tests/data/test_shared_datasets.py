@@ -18,7 +18,9 @@ def shared(root):
 
 @pytest.mark.parametrize("table", ["expected.tsv", "tools/expected.tsv"])
 def test_every_file_is_read_as_expected(gpuchar, shared, table):
-    done = subprocess.run([sys.executable, shared / "check", gpuchar.path, shared / table], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, shared / "check", gpuchar.path, shared / table], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -44,7 +44,9 @@ def test_every_storage_of_scipy_gives_the_same_matrix(gpuchar, tmp_path):
     results = gpuchar.results("data", "info", tmp_path)
     assert len(results) == 7 and len({result["input_hash"] for result in results}) == 1
     assert {"rows": 2, "cols": 4, "nnz": 3, "max_row": 2, "sum": 0.5}.items() <= results[0]["metrics"].items()
-    blocks = save_npz(tmp_path / "blocks.npz", "bsr", indptr=[0, 1], indices=[1], data=np.array([[[1, 0], [-4, 1]]], "i1"))
+    blocks = save_npz(
+        tmp_path / "blocks.npz", "bsr", indptr=[0, 1], indices=[1], data=np.array([[[1, 0], [-4, 1]]], "i1")
+    )
     assert {"nnz": 4, "sum": -2}.items() <= metrics(gpuchar, blocks).items()
 
 
@@ -99,7 +101,6 @@ def test_guesses_and_renumbering_are_told_even_from_the_cache(gpuchar, tmp_path)
     path.write_text("source,target\n0,1\n")
     assert gpuchar.run("data", "info", path).stderr == ""
     assert "renumbered" not in metrics(gpuchar, path)
-
 
 
 @pytest.mark.parametrize("columns", ["src", "src,dst,src", "a,b"])
