@@ -38,7 +38,7 @@ bool is_named(const char *path, const char *plain_path) {
 }
 
 const DataFormat *suffix_format(const char *path) {
-    const DataFormat *const *format = formats;
+    const DataFormat *const *format = data_formats;
     while (*format && !has_suffix(path, (*format)->suffixes))
         format++;
     return *format;

@@ -10,13 +10,13 @@
 extern const DataFormat matrix_market_format, rutherford_boeing_format, npz_format, smtx_format, dimacs_format,
     metis_format, konect_format, graphalytics_format;
 
-const DataFormat *const formats[] = {
+const DataFormat *const data_formats[] = {
     &matrix_market_format, &rutherford_boeing_format, &npz_format,       &smtx_format, &dimacs_format, &metis_format,
     &konect_format,        &graphalytics_format,      &edge_list_format, NULL,
 };
 
 void list_format_names(Strings *names) {
-    for (const DataFormat *const *format = formats; *format; format++)
+    for (const DataFormat *const *format = data_formats; *format; format++)
         strings_add(names, "%s", (*format)->name);
 }
 
@@ -50,7 +50,7 @@ bool choose_format(Reading *reading, const DataFormat **format, Error *err) {
     if (!readable)
         return false;
     const char *wanted = reading->options.input_format;
-    for (const DataFormat *const *row = formats; (*format = *row); row++)
+    for (const DataFormat *const *row = data_formats; (*format = *row); row++)
         if (wanted ? equal(wanted, (*row)->name) : (*row)->shows && (*row)->shows(&head))
             return true;
     if (!refuse_empty(&head, err) || !refuse_unread(&head, err))

@@ -46,7 +46,7 @@ typedef struct DataFormat {
 } DataFormat;
 
 // Those that are read, ending with NULL.
-extern const DataFormat *const formats[];
+extern const DataFormat *const data_formats[];
 extern const DataFormat edge_list_format; // what a file is when it is nothing else
 
 // The contents decide where they can, and otherwise the name. A format that is not read is refused by its name.

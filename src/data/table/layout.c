@@ -269,7 +269,7 @@ bool find_edge_layout(Reading *reading, EdgeLayout *layout, Strings *top_vertice
         return false;
     Table table = {.header = NO_ROW};
     Sample *sample = &table.sample;
-    take_sample(lines, scanner->line, sample);
+    sample_table(lines, scanner->line, sample);
     bool found = sample->count == 0 || find_top(&table, &reading->options, layout, err);
     reading->preview.tabular = has_rows_of_edges(sample);
     if (!found)

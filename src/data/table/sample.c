@@ -7,7 +7,7 @@ static bool is_empty_row(Span line) {
     return count == 0 || (count == 1 && (span_starts(line, "\"#") || span_starts(line, "\"%")));
 }
 
-void take_sample(Span lines, int64_t line, Sample *sample) {
+void sample_table(Span lines, int64_t line, Sample *sample) {
     int votes[128] = {0};
     sample->count = sample->first = 0;
     sample->separator = ' ';

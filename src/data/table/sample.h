@@ -22,7 +22,7 @@ typedef struct {
 } Sample;
 
 // `lines` starts after line `line`.
-void take_sample(Span lines, int64_t line, Sample *sample);
+void sample_table(Span lines, int64_t line, Sample *sample);
 
 // `cells` has room for MAX_COLUMNS + 1.
 int sample_cells(const Sample *sample, int row, Span *cells);
