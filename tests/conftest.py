@@ -19,6 +19,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 GPUCHAR = Path(os.environ.get("GPUCHAR") or shutil.which("gpuchar") or ROOT / "build" / "gpuchar").resolve()
+os.environ["GPUCHAR"] = str(GPUCHAR)  # the plots run it too
 
 
 class Program:

@@ -1,6 +1,7 @@
 """The command line of gpuchar-plot."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -48,6 +49,7 @@ def main() -> None:
         from .records import InputError, load
     except ModuleNotFoundError as error:
         sys.exit(f"gpuchar-plot: {error}; install pandas, matplotlib and Jinja2 for {sys.executable}")
+    gc.disable()  # it would walk millions of records again and again, and they hold no cycles
     try:
         write_all(load(arguments.files), arguments.only, arguments.output, arguments.format, arguments.html)
     except InputError as error:

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from . import style
 from .records import fastest
 from .style import Plot
+from .verdicts import best_baselines
 
 BAR_INCHES = 0.115
 MOST_GROUPS = 24
@@ -48,17 +49,17 @@ def grouped_bars(
 
 def speedups(cases: pd.DataFrame, baseline: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """The cases with their speed-up as the value, and as its interval the widest that the two times' allow."""
-    base = cases[keys].merge(baseline, on=keys, how="left").set_index(cases.index)
+    base = cases[keys].merge(baseline[[*keys, "value", "low", "high"]], on=keys, how="left").set_index(cases.index)
     return cases.assign(
         value=base["value"] / cases["value"], low=base["low"] / cases["high"], high=base["high"] / cases["low"]
     )
 
 
-def geomean_text(ratios: pd.DataFrame, contests: int) -> str:
-    """The geomeans of the best variants and the worst, with how many contests each covers where that is not all."""
+def geomean_text(ratios: pd.DataFrame, inputs: int) -> str:
+    """The geomeans of the best variants and the worst, with how many inputs each covers where that is not all."""
     scores = [(style.geomean(rows["value"]), name, rows["value"].count()) for name, rows in ratios.groupby("variant")]
     texts = [
-        f"{name} {score:.3g}×" + (f" (on {count:,})" if count < contests else "")
+        f"{name} {score:.3g}×" + (f" (on {count:,})" if count < inputs else "")
         for score, name, count in sorted((score for score in scores if score[2]), reverse=True)
     ]
     if len(texts) <= MOST_NAMED + 2:
@@ -73,7 +74,7 @@ def mark_cut_bars(axes: Axes) -> None:
     axes.plot([0.02] * len(y), y, "<", color="white", markersize=3, transform=axes.get_yaxis_transform())
 
 
-def draw_speedups(ratios: pd.DataFrame, title: str, baseline: str, figure: Figure) -> None:
+def draw_speedups(ratios: pd.DataFrame, title: str, figure: Figure) -> None:
     groups = list(ratios["group"].unique())
     if len(groups) > MOST_GROUPS:
         title += f" ({MOST_GROUPS} of {len(groups):,} inputs, evenly spaced by gain)"
@@ -98,7 +99,7 @@ def draw_speedups(ratios: pd.DataFrame, title: str, baseline: str, figure: Figur
         axes.set_ylim(rows - 0.5, -0.5)
         mark_cut_bars(axes)
         axes.axvline(1, color=style.BLACK, linewidth=0.8)
-        axes.set_xlabel(f"Speed-up over {baseline}")
+        axes.set_xlabel("Speed-up over the best baseline of each case")
     keys = [style.key(variant, style.colour(variant), marker="s") for variant in variants]
     if len(hatches) > 1:
         look = {"facecolor": style.GREY, "edgecolor": "white"}
@@ -106,17 +107,17 @@ def draw_speedups(ratios: pd.DataFrame, title: str, baseline: str, figure: Figur
     style.finish(figure, title, ratios, keys)
 
 
-def speedup_plot(name: str, title: str, cases: pd.DataFrame, baseline: str) -> list[Plot]:
-    """Each variant at its best settings against `baseline`, for each `group` of the cases."""
+def speedup_plot(name: str, title: str, cases: pd.DataFrame) -> list[Plot]:
+    """Each variant at its best settings against the best baseline, for each `group` of the cases."""
     best = fastest(cases, ["series", "group", "variant"])
-    best = best[best["group"].isin(best["group"][best["variant"] == baseline])]
-    ratios = speedups(best[best["variant"] != baseline], best[best["variant"] == baseline], ["series", "group"])
-    if not ratios["value"].count():
+    baselines = best_baselines(best, ["series", "group"])
+    ratios = speedups(best[best["group"].isin(baselines["group"])], baselines, ["series", "group"])
+    if ratios["value"].count() <= len(baselines):
         return []
     finding = " ".join(
-        f"On {series}, the geomean speed-up over {baseline} on {style.count_of(rows['group'].nunique(), 'input')} is: "
-        f"{geomean_text(rows, rows['group'].nunique())}."
+        f"On {series}, the geomean speed-up over the best baseline on "
+        f"{style.count_of(rows['group'].nunique(), 'input')} is: {text}."
         for series, rows in ratios.groupby("series", sort=False)
-        if rows["value"].count()
+        if (text := geomean_text(rows[rows["role"] == "candidate"], rows["group"].nunique()))
     )
-    return [Plot(name, title, finding, partial(draw_speedups, ratios, title, baseline))]
+    return [Plot(name, title, finding, partial(draw_speedups, ratios, title))]

@@ -50,4 +50,4 @@ def plots(cases: pd.DataFrame) -> Iterator[Plot]:
             name = style.slug("nested-launch-cost", shape if costs["input"].nunique() > 1 else "")
             yield Plot(name, title, cost_text(rows), partial(draw_launch_cost, rows, title))
     applications = cases.assign(group=(cases["benchmark"] + " " + cases["dataset"]).str.strip())[~is_cost]
-    yield from speedup_plot("nested-speedup", "Speed-up by mode, each at its best threshold", applications, "flat")
+    yield from speedup_plot("nested-speedup", "Speed-up by mode, each at its best threshold", applications)

@@ -1,5 +1,6 @@
 """Chooses the plots that the records allow, and writes them and the report."""
 
+import gc
 import io
 import os
 import sys
@@ -66,6 +67,7 @@ def render(plot: Plot, formats: list[str]) -> dict[str, bytes]:
 
 def render_plainly(plot: Plot, formats: list[str]) -> tuple[dict[str, bytes], set[str]]:
     """The images, and matplotlib's warnings, such as of a character that the font lacks."""
+    gc.collect(0)  # the last figure
     with warnings.catch_warnings(record=True) as caught:
         return render(plot, formats), {str(warning.message) for warning in caught}
 
@@ -81,6 +83,7 @@ def write_all(results: Results, pattern: str, folder: Path | None, formats: list
         html.open("a").close()  # fails now, not after the drawing
     needed = (formats if folder else []) + (["svg"] if html else [])
     pictures = []
+    gc.freeze()  # or the drawing processes would copy every page of records
     with ProcessPoolExecutor(max(1, min(len(plots), len(os.sched_getaffinity(0)), MOST_PROCESSES))) as pool:
         rendered = pool.map(partial(render_plainly, formats=needed), [plot for _, plot in plots])
         for (suite, plot), (images, remarks) in zip(plots, rendered, strict=True):

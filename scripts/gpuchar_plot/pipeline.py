@@ -20,7 +20,7 @@ def plots(cases: pd.DataFrame) -> Iterator[Plot]:
     cases = cases[~cases["static"]]
     several_sizes = cases.groupby("benchmark")["settings"].transform("nunique") > 1
     groups = cases["benchmark"].mask(several_sizes, cases["benchmark"] + " " + cases["settings"])
-    yield from speedup_plot("pipeline-speedup", "Speed-up by model", cases.assign(group=groups), "kbk")
+    yield from speedup_plot("pipeline-speedup", "Speed-up by model", cases.assign(group=groups))
 
 
 def leading_stages(spans: pd.DataFrame, stages: list[str], end_us: float) -> np.ndarray:

@@ -1,39 +1,29 @@
 """Reads records into one table with a row per case."""
 
-import gzip
-import json
 import math
 import sys
-import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from . import verdicts
+from .errors import InputError
+from .reader import parse
+
+__all__ = ["InputError", "Json", "Results", "fastest", "load", "metric", "param"]
+
 SCHEMA = 1
 IDENTITY = ["suite", "benchmark", "variant", "input", "input_hash", "settings"]
 COLUMNS = [
     *IDENTITY,
-    "file",
-    "device",
-    "static",
-    "status",
-    "reason",
-    "unit",
-    "value",
-    "low",
-    "high",
-    "params",
-    "metrics",
+    *("file", "device", "static", "status", "reason", "unit", "value", "low", "high", "few_samples"),
+    *("params", "metrics", *verdicts.FIELDS),
 ]
+STATUSES = ("ok", "wrong", "failed", "timeout", "skipped")
 
 Json = dict[str, Any]
-
-
-class InputError(Exception):
-    """A fault in what the user gave; the message names it."""
 
 
 @dataclass
@@ -45,53 +35,35 @@ class Results:
     traces: dict[str, Json] = field(default_factory=dict)
 
 
-def parse(path: Path) -> Iterator[Any]:
-    """The values of a JSON Lines file, or the one value of a JSON file."""
-    try:
-        text = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).decode("utf-8-sig")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; give the file as `gpuchar -o` wrote it") from None
-    decoder, position = json.JSONDecoder(), 0
-    while True:
-        while text[position : position + 1].isspace():
-            position += 1
-        if position == len(text):
-            return
-        try:
-            value, position = decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            if position == 0 or "\n" in text[position:]:
-                line = text.count("\n", 0, position) + 1 if text[position] == "{" else error.lineno
-                raise InputError(f"{path}:{line}: not JSON ({error.msg}); save records with `gpuchar -o`") from None
-            print(f"gpuchar-plot: {path}: the last line is cut short, and left out", file=sys.stderr)
-            return
-        yield from value if isinstance(value, list) else [value]
-
-
 def describe(params: Json) -> str:
     return " ".join(f"{name}={value}" for name, value in sorted(params.items()))
 
 
-def case_row(record: Json, path: Path) -> Json:
+def shared(value: Any) -> str:
+    return sys.intern(str(value or ""))
+
+
+def case_row(record: Json, file: str, known_params: dict[str, tuple[str, Json]]) -> tuple[Any, ...]:
+    """In the order of COLUMNS. What many cases have in common is stored once."""
     static = record["source"] == "static"
+    if record["source"] not in ("measured", "static") or record["status"] not in STATUSES:
+        raise ValueError(f"its source is '{record['source']}' and its status '{record['status']}'")
     measured = record["status"] == "ok" and record.get("value") is not None
     low, high = (measured and record.get("ci95")) or (math.nan, math.nan)
     params = dict(record.get("params") or {})
-    return {
-        **{name: str(record[name]) for name in ("suite", "benchmark", "variant", "status")},
-        **{name: str(record.get(name) or "") for name in ("input", "input_hash", "reason", "unit")},
-        "settings": describe(params),
-        "file": str(path),
-        "device": f"{record.get('arch')}, static" if static else str(record.get("gpu")),
-        "static": static,
-        "value": float(record["value"]) if measured else math.nan,
-        "low": float(low),
-        "high": float(high),
-        "params": params,
-        "metrics": dict(record.get("metrics") or {}),
-    }
+    if (key := repr(params)) not in known_params:
+        known_params[key] = describe(params), params
+    settings, params = known_params[key]
+    return (
+        *map(shared, (record["suite"], record["benchmark"], record["variant"])),
+        *map(shared, (record.get("input"), record.get("input_hash"))),
+        *(settings, file, shared(f"{record.get('arch')}, static" if static else str(record.get("gpu"))), static),
+        *map(shared, (record["status"], record.get("reason"), record.get("unit"))),
+        *(float(record["value"]) if measured else math.nan, float(low), float(high)),
+        *(None if record.get("ci95") else record.get("samples"), params, dict(record.get("metrics") or {})),
+        *map(shared, (record.get("role"), record.get("comparison"), record.get("verdict"))),
+        bool(record.get("secondary")),
+    )
 
 
 def name_runs(cases: pd.DataFrame) -> pd.Series:
@@ -125,20 +97,24 @@ def name_datasets(cases: pd.DataFrame) -> pd.Series:
 
 
 def load(paths: list[Path]) -> Results:
-    rows: list[Json] = []
+    rows: list[tuple[Any, ...]] = []
+    known_params: dict[str, tuple[str, Json]] = {}
     runs: list[Json] = []
     traces: dict[str, Json] = {}
     for path in dict.fromkeys(paths):
+        file = str(path)
         for number, record in enumerate(parse(path), 1):
             try:
                 if "traceEvents" in record:
-                    traces[str(path)] = record
+                    traces[file] = record
                 elif record.get("schema", SCHEMA) > SCHEMA:
                     raise InputError(f"{path}: schema {record['schema']} is newer than this gpuchar-plot; update it")
                 elif record["type"] == "run":
-                    runs.append(record | {"file": str(path)})
+                    runs.append(record | {"file": file})
                 elif record["type"] == "result":
-                    rows.append(case_row(record, path))
+                    rows.append(case_row(record, file, known_params))
+                else:
+                    raise InputError(f"{path}: record {number} has the type '{record['type']}', not run or result")
             except KeyError as error:
                 raise InputError(f"{path}: record {number} is not gpuchar's: it has no field {error}") from None
             except (AttributeError, TypeError, ValueError) as error:
@@ -148,7 +124,7 @@ def load(paths: list[Path]) -> Results:
     # A resumed run may hold a case twice; the later record stands.
     cases = pd.DataFrame(rows, columns=COLUMNS).drop_duplicates(["file", "device", *IDENTITY], keep="last")
     if rows:
-        cases = cases.assign(series=name_series(cases), dataset=name_datasets(cases))
+        cases = verdicts.settled(cases.assign(series=name_series(cases), dataset=name_datasets(cases)))
     return Results(cases, runs, traces)
 
 
@@ -167,5 +143,6 @@ def param(cases: pd.DataFrame, name: str) -> pd.Series:
 
 
 def fastest(cases: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The case with the lowest value for each combination of `keys`, or one with no value where all lack one."""
-    return cases.sort_values("value", kind="stable").drop_duplicates(keys).sort_index()
+    """For each combination of `keys`, the case with the verdict `best`, or else the lowest value, or else none."""
+    order = cases["value"].mask(cases["verdict"] == "best", -math.inf).sort_values(kind="stable").index
+    return cases.loc[order[~cases[keys].loc[order].duplicated()].sort_values()]

@@ -27,6 +27,7 @@ CAUTIONS = {
     "shared_gpu": "another process was using the GPU",
     "host_bound": "the host's launch costs may be in the time",
 }
+MOST_ROWS = 10_000  # of a table; more would make a page that is slow to open
 NOT_SHOWN = ("schema", "type", "arguments", "file", "plan_id")
 
 
@@ -79,6 +80,7 @@ def table(cases: pd.DataFrame) -> Json:
         "95% to": cases["high"],
         **{heading: metric(cases, name) for name, heading in STATIC_FIGURES.items() if cases["static"].any()},
         "SASS per step": cases["metrics"].map(sass_text),
+        "Verdict": cases["verdict"],
         "Status": cases["status"],
         "Reason": cases["reason"],
     }
@@ -89,13 +91,26 @@ def table(cases: pd.DataFrame) -> Json:
     return {"columns": list(cells), "metrics": names, "rows": list(zip(*cells.values(), details, strict=True))}
 
 
+def tabulated(cases: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The cases that a table has room for, the most telling first, and a note if that is not all."""
+    if len(cases) <= MOST_ROWS:
+        return cases, ""
+    faulty = ~cases["status"].isin(["ok", "skipped"])
+    order = (2 * faulty + (cases["verdict"] == "best")).sort_values(ascending=False, kind="stable").index
+    note = (
+        f"The table has {MOST_ROWS:,} of the {len(cases):,} cases: failures first, and then the best of each "
+        "comparison. gpuchar show --format csv gives them all."
+    )
+    return cases.loc[order[:MOST_ROWS].sort_values()], note
+
+
 def tally(cases: pd.DataFrame) -> str:
     statuses = ", ".join(f"{count:,} {status}" for status, count in cases["status"].value_counts().items())
     static = cases["static"].sum()
     share = "All" if static == len(cases) else f"{static:,}"
     note = f" {share} are static, and were not run or timed." if static else ""
     for name, caution in CAUTIONS.items():
-        if count := sum(bool(metrics.get(name)) for metrics in cases["metrics"]):
+        if count := sum(1 for metrics in cases["metrics"].tolist() if metrics.get(name)):
             note += f" In {count:,}, {caution}."
     return f"{count_of(len(cases), 'case')}: {statuses}.{note}"
 
@@ -110,11 +125,13 @@ def describe_run(run: Json) -> Json:
 
 def render(results: Results, pictures: list[Picture]) -> str:
     by_suite = dict(list(results.cases.groupby("suite", sort=False)))
+    shown = {suite: tabulated(cases) for suite, cases in by_suite.items()}
     sections = [
         {
             "name": suite,
             "tally": tally(by_suite[suite]) if suite in by_suite else "",
-            "table": table(by_suite[suite]) if suite in by_suite else None,
+            "table": table(shown[suite][0]) if suite in shown else None,
+            "note": shown[suite][1] if suite in shown else "",
             "pictures": [picture for picture in pictures if picture.suite == suite],
         }
         for suite in dict.fromkeys([*(picture.suite for picture in pictures), *by_suite])

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from . import style
-from .records import metric, param
+from .records import fastest, metric, param
 from .style import Plot
 
 PICK = {"marker": "o", "markersize": 9, "markerfacecolor": "none", "markeredgewidth": 0.9, "linestyle": ""}
@@ -46,7 +46,7 @@ def draw(
 
 
 def mark_default(axes: Axes, rows: pd.DataFrame) -> None:
-    for value in rows["value"][rows["variant"] == "default"].dropna():
+    for value in rows["value"][rows["role"] == "baseline"].dropna():
         axes.axhline(value, color=style.BLACK, linewidth=0.6, linestyle=":")
         axes.update_datalim([(0, 0.95 * value), (0, 1.05 * value)], updatex=False)  # or noise would fill the panel
     axes.autoscale_view()
@@ -60,24 +60,19 @@ def whole_range(axes: Axes, _: pd.DataFrame) -> None:
 def gains_text(cases: pd.DataFrame) -> str:
     sentences = []
     for series, rows in cases.groupby("series", sort=False):
-        # As in the summary, the best is chosen by other samples than those that are quoted.
-        timed = rows[rows["value"].notna()]
-        estimates = metric(timed, "estimate_us").fillna(timed["value"])
-        chosen = timed[estimates == estimates.groupby(timed["benchmark"]).transform("min")]
+        chosen = fastest(rows[~rows["secondary"]], ["benchmark"])
         default, best, pick = (
             part.groupby("benchmark")["value"].min()
-            for part in (rows[rows["variant"] == "default"], chosen, rows[metric(rows, "predicted_rank") == 1])
+            for part in (rows[rows["role"] == "baseline"], chosen, rows[metric(rows, "predicted_rank") == 1])
         )
         gains = (default / best).dropna()
         if len(gains):
             sentences.append(
-                f"On {series}, the fastest variant is {style.geomean(gains):.3f}× the default's speed (geomean of "
+                f"On {series}, the best build is {style.geomean(gains):.3f}× the default's speed (geomean of "
                 f"{style.count_of(len(gains), 'kernel')}), and at most {gains.max():.2f}×, on {gains.idxmax()}."
             )
-        if (pick / best).count():
-            sentences.append(
-                f"The predictor's pick takes {style.geomean(pick / best) - 1:.1%} longer than the fastest."
-            )
+        if (default / pick).count():
+            sentences.append(f"The predictor's pick is {style.geomean(default / pick):.3f}× the default's speed.")
     return " ".join(sentences)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import matplotlib
 import numpy as np
@@ -18,10 +18,11 @@ from . import style
 from .bars import LOWEST_SPEEDUP, MOST_NAMED, geomean_text, speedups
 from .records import Json, fastest, metric
 from .style import Plot
+from .verdicts import best_baselines, leaders
 
 PROBLEM_PARAMS = ("precision", "columns", "sources", "offset_bits", "cache")  # the others only tune a schedule
-CHOOSERS = ("auto", "heuristic")  # these run one of the other schedules
-CONTEST = ["series", "dataset"]
+DATASET = ["series", "dataset"]
+DRAWN = [*DATASET, "variant", "static", "value", "low", "high", "role", "verdict", "secondary", "nnz", "skew"]
 MOST_NAMED_ROWS = 60
 MOST_LINES = 10  # in one panel of a profile
 FEW_DATASETS = 5  # below this a profile says little, and the report opens the heat map
@@ -36,19 +37,15 @@ class Problem:
     title: str
     cases: pd.DataFrame
 
-    @property
+    @cached_property
     def baseline(self) -> tuple[str, pd.DataFrame]:
-        timed = self.cases[self.cases["value"].notna()]
-        for name, chosen in (
-            ("cuSPARSE", timed[timed["variant"].str.startswith("cusparse")]),
-            ("thread-mapped", timed[timed["variant"] == "thread-mapped"]),
-        ):
-            if len(chosen):
-                return name, fastest(chosen, CONTEST)
-        return "the fastest schedule", fastest(timed, CONTEST)
+        """With no baseline in the records, the best schedule stands in."""
+        if len(baselines := best_baselines(self.cases, DATASET)):
+            return "the best baseline", baselines
+        return "the best schedule", self.cases[self.cases["verdict"] == "best"]
 
     def against_best(self) -> pd.DataFrame:
-        return self.cases.assign(value=self.cases["value"] / self.cases.groupby(CONTEST)["value"].transform("min"))
+        return self.cases.assign(value=self.cases["value"] / self.cases.groupby(DATASET)["value"].transform("min"))
 
 
 def problem_name(benchmark: str, params: Json) -> str:
@@ -87,23 +84,32 @@ def draw_small_multiples(problem: Problem, shown: pd.DataFrame, x: str, figure: 
 
 
 def draw_time(problem: Problem, title: str, figure: Figure) -> None:
-    name, baseline = problem.baseline
-    grid = draw_small_multiples(problem, problem.cases, "nnz", figure)
-    many = len(baseline) > style.MANY_POINTS
-    for axes in grid:
-        for _, rows in baseline.sort_values("nnz").groupby("series"):
-            if many:  # its points would be buried
-                trend = rows["value"].rolling(len(rows) // 30 + 1, min_periods=1, center=True).median()
-                axes.plot(rows["nnz"], trend, color=style.SLATE, linewidth=0.9, zorder=4)
-            else:
-                axes.plot(rows["nnz"], rows["value"], "_", color=style.SLATE, markersize=5, markeredgewidth=0.7)
-    style.log_axis(grid[0].yaxis, problem.cases["value"])
-    style.label_grid(figure, grid, "Entries", "Time (µs), with 95% intervals")
-    keys = [
-        style.key(name + (", running median" if many else ""), style.SLATE, marker="_"),
-        *style.series_keys(style.cycle(style.MARKERS, problem.cases["series"])),
-    ]
-    style.finish(figure, title, problem.cases, keys)
+    """Each dataset's best baseline and best candidate: their times above, and their ratio below."""
+    cases, baseline = problem.cases, best_baselines(problem.cases, DATASET)
+    ours = fastest(cases[(cases["role"] == "candidate") & ~cases["secondary"]], DATASET)
+    ours = ours if len(ours) else fastest(cases[cases["role"] == "candidate"], DATASET)
+    gains = speedups(ours, baseline, DATASET).dropna(subset="value")
+    markers = style.cycle(style.MARKERS, cases["series"])
+    grid = style.panels(figure, 2 if len(gains) else 1, 1, 2.6 if len(gains) else 3.4, sharex=True)
+    size = 1.6 if len(ours) > style.MANY_POINTS else 4.5
+    for series, rows in baseline.groupby("series"):
+        hollow = {"markerfacecolor": "none", "markeredgewidth": size / 7, "markersize": size}
+        style.points(grid[0], rows["nnz"], rows, color=style.SLATE, marker=markers[series], **hollow)
+    for axes, shown in zip(grid, (ours, gains), strict=False):
+        for (variant, series), rows in shown.groupby(["variant", "series"]):
+            style.points(axes, rows["nnz"], rows, color=style.colour(variant), marker=markers[series], markersize=size)
+        axes.grid()
+    style.log_axis(grid[0].xaxis, cases["nnz"])
+    style.log_axis(grid[0].yaxis, [*ours["value"], *baseline["value"]])
+    grid[0].set_ylabel("Time (µs), with 95% intervals")
+    if len(gains):
+        style.log_axis(grid[1].yaxis, [1, *gains["value"]], lambda value: f"{value:g}×")
+        grid[1].axhline(1, color=style.BLACK, linewidth=0.7)
+        grid[1].set_ylabel("Speed-up over the best baseline")
+    grid[-1].set_xlabel("Entries; the colour is the best candidate on each dataset")
+    keys = [style.key("the best baseline", style.SLATE, markerfacecolor="none")] if len(baseline) else []
+    keys += [style.key(variant, style.colour(variant)) for variant in style.variants(ours)]
+    style.finish(figure, title, cases, keys + style.series_keys(markers))
 
 
 def draw_skew(problem: Problem, ratios: pd.DataFrame, title: str, figure: Figure) -> None:
@@ -175,8 +181,13 @@ def draw_cells(axes: Axes, table: pd.DataFrame, norm: Normalize, slowdowns: bool
         text = "–" if math.isnan(value) else f"{value:.2f}" if value < 10 else f"{value:.0f}"
         look = {"ha": "center", "va": "center", "fontsize": 5.5, "color": "white" if dark else "black"}
         axes.text(column, row, text, look, in_layout=False)
-        if slowdowns and value == 1:
-            axes.add_artist(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, linewidth=0.8, clip_on=False))
+
+
+def box_leaders(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame) -> None:
+    for case in rows[rows["verdict"].isin(["best", "tied"])].itertuples():
+        corner = table.columns.get_loc(case.variant) - 0.5, table.index.get_loc(case.dataset) - 0.5
+        dashes = "-" if case.verdict == "best" else ":"
+        axes.add_artist(Rectangle(corner, 1, 1, fill=False, linewidth=0.8, linestyle=dashes, clip_on=False))
 
 
 def banded(table: pd.DataFrame, sizes: pd.Series, slowdowns: bool) -> pd.DataFrame:
@@ -200,10 +211,14 @@ def draw_heat_map(cells: pd.DataFrame, title: str, slowdowns: bool, figure: Figu
         table = table.reindex(index=sizes.index, columns=style.variants(cells))
         draw_cells(axes, banded(table, sizes, slowdowns) if many else table, norm, slowdowns)
         axes.set_title(series if len(groups) > 1 else "")
-        if many:
+        if not many:
+            box_leaders(axes, rows, table)
+        else:
             axes.set_ylabel(f"Entries: {'geo' if slowdowns else ''}means of {len(sizes):,} datasets, in equal bands")
     bar = figure.colorbar(grid[0].images[0], ax=grid, aspect=40, extend="max" if slowdowns else "neither")
-    bar.set_label("Time over the fastest" if slowdowns else "Share of lanes at work")
+    bar.set_label(
+        "Time over the fastest; the best is boxed, and its ties dotted" if slowdowns else "Share of lanes at work"
+    )
     if slowdowns:
         bar.set_ticks([1, 1.5, 2, 3, 5, 10], labels=["1×", "1.5×", "2×", "3×", "5×", "10×"])
         bar.minorticks_off()
@@ -214,14 +229,13 @@ def draw_heat_map(cells: pd.DataFrame, title: str, slowdowns: bool, figure: Figu
 
 def wins_text(problem: Problem) -> str:
     sentences = []
-    for series, rows in problem.cases.groupby("series", sort=False):
-        timed = rows[~rows["variant"].isin(CHOOSERS) & rows["value"].notna()]
-        wins = fastest(timed, ["dataset"])["variant"].value_counts()
-        if len(wins):
-            listed = [f"{name} on {count:,}" for name, count in wins[:MOST_NAMED].items()]
-            listed += [f"others on {wins[MOST_NAMED:].sum():,}"] if len(wins) > MOST_NAMED else []
-            datasets = style.count_of(rows["dataset"].nunique(), "dataset")
-            sentences.append(f"{problem.title} on {series}, {datasets}: the fastest is {', '.join(listed)}.")
+    for series, rows in leaders(problem.cases, DATASET).groupby("series", sort=False):
+        wins = rows["variant"][rows["alone"]].value_counts()
+        listed = [f"{name} wins {count:,}" for name, count in wins[:MOST_NAMED].items()]
+        listed += [f"others win {wins[MOST_NAMED:].sum():,}"] if len(wins) > MOST_NAMED else []
+        listed += [style.count_of(ties, "tie")] if (ties := rows["dataset"][~rows["alone"]].nunique()) else []
+        datasets = style.count_of(rows["dataset"].nunique(), "dataset")
+        sentences.append(f"{problem.title} on {series}, {datasets}: {', '.join(listed)}.")
     return " ".join(sentences)
 
 
@@ -236,8 +250,8 @@ def gains_text(problem: Problem, ratios: pd.DataFrame) -> str:
 
 def measured_plots(problem: Problem) -> Iterator[Plot]:
     name, cases = style.slug("sweep", problem.title), problem.cases
-    baseline, base = problem.baseline
-    ratios = speedups(cases[~cases["variant"].str.startswith(baseline.lower())], base, CONTEST)
+    baselines = cases["variant"][cases["role"] == "baseline"].unique()
+    ratios = speedups(cases[~cases["variant"].isin(baselines)], problem.baseline[1], DATASET)
     wins, few = wins_text(problem), cases["dataset"].nunique() < FEW_DATASETS
     title = f"Performance profile: {problem.title}"
     yield Plot(f"{name}-profile", title, wins, partial(draw_profile, problem, title), not few)
@@ -256,7 +270,7 @@ def measured_plots(problem: Problem) -> Iterator[Plot]:
 
 def static_plots(title: str, cases: pd.DataFrame) -> Iterator[Plot]:
     shares = cases.assign(value=metric(cases, "lane_utilisation").where(cases["status"] == "ok"))
-    cells = shares.sort_values("value", ascending=False).drop_duplicates([*CONTEST, "variant"]).sort_index()
+    cells = shares.sort_values("value", ascending=False).drop_duplicates([*DATASET, "variant"]).sort_index()
     cells = cells[cells.groupby("variant")["value"].transform("count") > 0]
     if len(cells):
         means = cells.groupby("variant")["value"].mean().sort_values()
@@ -270,10 +284,13 @@ def static_plots(title: str, cases: pd.DataFrame) -> Iterator[Plot]:
 
 def plots(cases: pd.DataFrame) -> Iterator[Plot]:
     cases = with_layouts(with_shapes(cases))
-    titles = [problem_name(*pair) for pair in zip(cases["benchmark"], cases["params"], strict=True)]
-    problems = cases.assign(title=titles).groupby(["title", "static"], sort=False)
+    kinds = cases.drop_duplicates(["benchmark", "settings"])
+    titles = {(kind.benchmark, kind.settings): problem_name(kind.benchmark, kind.params) for kind in kinds.itertuples()}
+    problems = cases.assign(
+        title=list(map(titles.get, zip(cases["benchmark"], cases["settings"], strict=True)))
+    ).groupby(["title", "static"], sort=False)
     for (title, static), rows in sorted(problems, key=lambda problem: -problem[1]["dataset"].nunique()):
         if static:
             yield from static_plots(title, rows)
         elif rows["value"].count():
-            yield from measured_plots(Problem(title, fastest(rows, [*CONTEST, "variant"])))
+            yield from measured_plots(Problem(title, fastest(rows[DRAWN], [*DATASET, "variant"])))

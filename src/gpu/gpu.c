@@ -159,6 +159,7 @@ bool gpu_copy(Gpu *gpu, CUdeviceptr to, CUdeviceptr from, size_t bytes, Error *e
 }
 
 bool gpu_launch(Gpu *gpu, const Launch *launch, void **arguments, Error *err) {
+    gpu->launch_count++;
     Dim grid = launch->grid, block = launch->block;
     CUstream stream = launch->stream ? launch->stream : gpu->stream;
     if (grid.x == 0)

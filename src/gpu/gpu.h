@@ -16,8 +16,9 @@ typedef struct {
     bool watchdog; // it drives a display, and long kernels are killed
     CUdevice device;
     CUcontext context;
-    CUstream stream;     // all our work is ordered on it; it does not synchronise with the null stream
-    struct Timer *timer; // measure/timer.c's own
+    CUstream stream;      // all our work is ordered on it; it does not synchronise with the null stream
+    int64_t launch_count; // by gpu_launch, so far
+    struct Timer *timer;  // measure/timer.c's own
 } Gpu;
 
 // Errors of these three are ERROR_UNAVAILABLE. See driver_present() for a machine with no driver.

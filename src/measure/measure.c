@@ -121,8 +121,6 @@ static void describe_sampling(const Contender *contender, const char *reason, co
     json_set_number(metrics, "launch_us", after->launch_us);
     if (contender->repeats > 1)
         json_set_integer(metrics, "launches_per_sample", contender->repeats);
-    if (contender->secondary)
-        json_set_flag(metrics, "secondary", true);
     if (contender->host_driven)
         json_set_flag(metrics, "host_driven", true);
     if (2 * contender->series.host_bound > contender->series.count)

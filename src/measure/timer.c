@@ -89,9 +89,12 @@ static bool time_launches(Gpu *gpu, const Contender *contender, int launches, do
 
 static bool clock_time(const Contender *contender, int launches, double *us, bool *host_bound, Error *err) {
     Gpu *gpu = contender->c->job->gpu;
-    if (!timer_of(gpu, err) || (contender->cold && !flush_l2(gpu, err)) ||
-        !time_launches(gpu, contender, launches, us, err))
+    if (!timer_of(gpu, err) || (contender->cold && !flush_l2(gpu, err)))
         return false;
+    int64_t before = gpu->launch_count + !contender->host_driven; // the gate is not the contender's
+    if (!time_launches(gpu, contender, launches, us, err))
+        return false;
+    json_set_integer(contender->c->metrics, "host_launches", (gpu->launch_count - before) / launches);
     *host_bound = gpu->timer->mail->expired == gpu->timer->ticket;
     return true;
 }

@@ -62,10 +62,9 @@ void record_upgrade(cJSON *record) {
                                                                           : ROLE_CANDIDATE;
         }
     SCOPED_FREE char *name = comparison_name(record, json_text(record, "input_hash"), work_params);
-    if (!json_get(record, "role"))
-        json_set_text(record, "role", role_names[role]);
-    if (!json_get(record, "comparison"))
-        json_set_text(record, "comparison", name);
+    json_set_text(json_set_text(record, "role", role_names[role]), "comparison", name);
+    if (matches("@(auto|heuristic)", record, "variant") || *json_text(json_get(record, "params"), "without"))
+        json_set_flag(record, "secondary", true);
 }
 
 void record_set_verdict(cJSON *record, Verdict verdict) {
@@ -73,15 +72,12 @@ void record_set_verdict(cJSON *record, Verdict verdict) {
         json_set_text(record, "verdict", verdict_names[verdict]);
 }
 
-// Version 0.1 wrote no `tick_us` or `secondary`, and its sweep marked what it chose instead of giving `estimate_us`.
+// The sweep of version 0.1 marked what it chose instead of giving `estimate_us`.
 static double rank_of(const cJSON *record, double value) {
     const cJSON *metrics = json_get(record, "metrics");
-    const char *variant = json_text(record, "variant");
-    bool old = !json_get(metrics, "tick_us");
-    if (json_flag(metrics, "secondary") || (old && (equal(variant, "auto") || equal(variant, "heuristic") ||
-                                                    *json_text(json_get(record, "params"), "without"))))
+    if (json_flag(record, "secondary"))
         return INFINITY;
-    if (old && json_flag(metrics, "winner"))
+    if (json_flag(metrics, "winner") && !json_get(metrics, "estimate_us"))
         return equal(json_text(metrics, "layout"), "prepared") ? -1 : 0;
     double estimate_us = json_number(metrics, "estimate_us");
     return isnan(estimate_us) ? value : estimate_us;

@@ -8,6 +8,8 @@
 #include "run/outcome.h"
 #include "run/workers/worker.h"
 
+#include <math.h>
+
 typedef struct {
     Case c; // first, so that a Case is its CaseState
     cJSON *identity;
@@ -153,6 +155,8 @@ void case_timed(Case *c, const double *samples, size_t count, double tick, const
     if (record_ok(outcome)) {
         json_set_text(json_set_text(outcome, "role", role_names[timing->role]), "comparison", c->comparison);
         record_set_verdict(outcome, timing->verdict);
+        if (isinf(timing->rank))
+            json_set_flag(outcome, "secondary", true);
     }
     end_case(c, outcome);
 }

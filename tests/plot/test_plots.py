@@ -92,15 +92,15 @@ def test_every_suite_gets_its_plots_with_labelled_axes(plots):
 
 def test_a_schedule_stands_for_its_best_settings_against_the_faster_baseline(plots):
     finding = plots(TWO_DATASETS)["sweep-spmv-f32-skew"].finding
-    assert finding.endswith("over cuSPARSE: merge-path 2×, vector 1× (on 1).")
+    assert finding.endswith("over the best baseline: merge-path 2×, vector 1× (on 1).")
 
 
 def test_a_failed_case_is_missing_and_never_zero(plots):
     made = plots(TWO_DATASETS)
-    panel = drawn(made["sweep-spmv-f32-time"]).axes[0]
+    panel = drawn(made["sweep-spmv-f32-skew"]).axes[0]
     assert panel.get_title() == "vector\n1 missing (×)"
-    assert values(panel, style.colour("vector")) == [(100, 20)]
-    assert [list(line.get_xdata()) for line in panel.lines if line.get_marker() == "x"] == [[900]]
+    assert values(panel, style.colour("vector")) == [(5, 1)]
+    assert [list(line.get_xdata()) for line in panel.lines if line.get_marker() == "x"] == [[5]]
 
     cells = drawn(made["sweep-spmv-f32-heatmap"]).axes[0].images[0].get_array()
     assert cells.tolist() == [[4, 1, 4, 8], [None, 1, 2, 1]]
@@ -108,6 +108,33 @@ def test_a_failed_case_is_missing_and_never_zero(plots):
     profile = drawn(made["sweep-spmv-f32-profile"]).axes[0]
     reach = {line.get_color(): max(line.get_ydata()) for line in profile.lines}
     assert (reach[style.colour("vector")], reach[style.colour("merge-path")]) == (50, 100)
+
+
+def test_time_against_entries_sets_the_best_candidate_beside_the_best_baseline(plots):
+    times, gains = drawn(plots(TWO_DATASETS)["sweep-spmv-f32-time"]).axes
+    assert values(times, style.SLATE) == [(100, 20), (900, 30)]
+    assert values(times, style.colour("merge-path")) == [(100, 5), (900, 30)]
+    assert values(gains, style.colour("merge-path")) == [(100, 4), (900, 1)]
+
+
+def test_plots_and_findings_count_the_same_wins_and_ties(plots, gpuchar, tmp_path):
+    records = list(synthetic.sweep(30))
+    finding = plots(records)["sweep-spmv-f32-profile"].finding
+    shown = " ".join(gpuchar.run("show", write(tmp_path / "same.jsonl", records), "--findings").stdout.split())
+    ties, winner, wins = re.search(r"(\d+) end in a tie. Most clear wins: (\S+) (\d+)", shown).groups()
+    assert f"{winner} wins {wins}," in finding
+    assert finding.endswith(f" {ties} ties.")
+
+
+def test_records_with_verdicts_are_taken_at_their_word(plots, monkeypatch):
+    monkeypatch.setenv("GPUCHAR", "/no/such/program")
+    records = [
+        spmv("a", "vector", 10.1, role="candidate", comparison="a", verdict="best"),
+        spmv("a", "mine.cu", 20.2, role="baseline", comparison="a", verdict="slower"),
+    ]
+    assert plots(records)["sweep-spmv-f32-skew"].finding.endswith("over the best baseline: vector 2×.")
+    with pytest.raises(InputError, match="need gpuchar to give them verdicts"):
+        plots(TWO_DATASETS)
 
 
 def test_a_time_on_a_wrong_case_is_not_drawn(plots):
@@ -123,7 +150,7 @@ def test_intervals_are_drawn(plots):
 def test_speed_up_bars_use_each_modes_best_threshold(plots):
     plot = plots(synthetic.nested())["nested-speedup"]
     figure = drawn(plot)
-    assert [bar.get_x() + bar.get_width() for bar in figure.axes[0].patches] == [2, 2]
+    assert [bar.get_x() + bar.get_width() for bar in figure.axes[0].patches] == [1, 2, 1, 2]
     assert "failed" in words(figure)
     assert "dtbl 2×" in plot.finding
 
@@ -144,6 +171,17 @@ def test_the_report_tabulates_static_figures(tmp_path):
     table = report.table(cases)
     assert table["rows"][0][table["columns"].index("Registers")] == 38
     assert "All are static" in report.tally(cases)
+
+
+def test_a_huge_table_keeps_the_failures_and_the_best(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "MOST_ROWS", 3)
+    shown, note = report.tabulated(load([write(tmp_path / "run.jsonl", TWO_DATASETS)]).cases)
+    assert list(zip(shown["variant"], shown["verdict"], strict=True)) == [
+        ("merge-path", "best"),
+        ("merge-path", "best"),
+        ("vector", ""),
+    ]
+    assert "3 of the 9 cases" in note
 
 
 def test_static_figures_say_so(plots):
@@ -184,13 +222,15 @@ def test_two_sharded_runs_overlay_by_folder(tmp_path):
 
 
 def test_a_very_slow_variant_runs_off_the_scale_and_is_marked(plots):
-    models = [result("pipeline", "reyes", model, time) for model, time in (("kbk", 9), ("dynamic", 9000), ("fine", 6))]
+    models = [
+        result("pipeline", "reyes", model, time) for model, time in (("kbk", 9), ("dynamic", 9000), ("hybrid", 6))
+    ]
     made = plots(models, [spmv("a", "vector", 9000), spmv("a", "cusparse-alg1", 9)])
     for name, marker, limits in (("pipeline-speedup", "<", "get_xlim"), ("sweep-spmv-f32-skew", "v", "get_ylim")):
         axes = drawn(made[name]).axes[0]
         assert 0.05 < getattr(axes, limits)()[0] < 0.1
         assert [len(line.get_xdata()) for line in axes.lines if line.get_marker() == marker] == [1]
-    assert "dynamic 0.001×" in made["pipeline-speedup"].finding
+    assert "0.001×" in words(drawn(made["pipeline-speedup"]))
 
 
 def test_many_schedules_are_split_in_the_profile_and_summed_up_in_the_findings(plots):
@@ -243,6 +283,8 @@ def test_files_as_they_get_saved(tmp_path, save):
         (b"suite,variant\nsweep,vector\n", "run:1: not JSON"),
         (b'{"type":"run"}\n{"type":\n{"type":"run"}\n', "run:2: not JSON"),
         (b'{"type":"result"}', "has no field 'source'"),
+        (b'{"type":"reslut"}', "record 1 has the type 'reslut'"),
+        (b'{"type":"result","source":"measured","status":"okay"}', "its status 'okay'"),
         (b"[1]", "record 1 is not gpuchar's"),
         (b'{"schema":2}', "schema 2 is newer"),
         (b"\x1f\x8b\x08", "not UTF-8"),

@@ -16,7 +16,7 @@ FORMAT_1 = Path(__file__).parent / "format-1"
 def test_records(gpuchar):
     path = FORMAT_1 / "records.jsonl"
     shown = gpuchar.records("show", path)
-    added = ("role", "comparison", "verdict")
+    added = ("role", "comparison", "verdict", "secondary")
     assert [{key: value for key, value in record.items() if key not in added} for record in shown] == load(path)
     assert all((record.get("unit") == "us" and record["status"] == "ok") == ("role" in record) for record in shown)
     assert "7 cases: 6 ok, 1 skipped" in gpuchar.run("show", path).stdout
