@@ -169,6 +169,17 @@ static bool print_results(const Run *run, bool one_suite, Error *err) {
     return report_write(report, format, stdout, err);
 }
 
+static bool finish_suite(const Run *run, const Invocation *call, Error *err) {
+    SCOPED_REPORT Report *report = report_create();
+    if (!call->command->suite->finish(run->output.records, &call->options, report, err))
+        return false;
+    bool for_data = format_is_data(run->settings.format);
+    SCOPED_FREE char *text = report_render(report, for_data ? FORMAT_TABLE : run->settings.format);
+    if (*text)
+        fprintf(for_data ? stderr : stdout, "\n%s", text);
+    return true;
+}
+
 // Ends by the signal itself, so that a shell's loop stops too.
 static void stop_by(int signal, const Settings *settings) {
     fflush(stdout);
@@ -202,6 +213,7 @@ bool run_suites(const Invocation *call, Error *err) {
         print_results(&run, suite, &(Error){0});
     if (ending.signal)
         stop_by(ending.signal, &run.settings);
+    ok = ok && (!suite || !suite->finish || finish_suite(&run, call, err));
     if (ok && records_section_count(run.output.records) == 0)
         notice("%s", run.plan.count ? "no case matched --filter" : "this shard has no cases");
     return ok && ((run.output.failed_count == 0 && !ending.lost_errors && !ending.signal) || FAIL(err, "%s", ""));

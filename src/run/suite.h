@@ -41,6 +41,10 @@ typedef struct Suite {
     void (*tabulate)(Records *records, Report *report);  // the default output, in place of one row per record
     void (*summarise)(Records *records, Report *report); // follows it, and is `show --summary`
     void (*findings)(Records *records, Report *report);  // two to five lines for the last screen of `gpuchar all`
+
+    // Optional. Called in the parent once the suite's own command has run to its end, to write what follows from all of
+    // its records. Its report comes last, and goes to standard error where the format is for data.
+    bool (*finish)(Records *records, const Options *options, Report *report, Error *err);
 } Suite;
 
 // Every suite, ending with NULL.

@@ -5,7 +5,7 @@
 #include "base/host.h"
 #include "measure/measure.h"
 #include "measure/timer.h"
-#include "workloads/balance/engine.h"
+#include "workloads/balance/emit/builds.h"
 #include "workloads/balance/traversal/variant.h"
 
 #include <math.h>
@@ -106,6 +106,7 @@ static void compile(size_t index, void *state) {
     Engine *engine = &entry->engine;
     const Problem *problem = engine->problem;
     Error *err = &entry->error;
+    const Engine fresh = *engine;
     entry->built =
         engine_kind(engine)->design(engine, err) &&
         (!engine->unit.source.files[0] || build_unit(problem->job->target, &engine->unit, &engine->binary, err));
@@ -113,6 +114,8 @@ static void compile(size_t index, void *state) {
         error_set(err, ERROR_SKIPPED, "a block would need over 48 KiB of shared memory; lower --block or --items");
     if (entry->built && engine->schedule && !problem->workload->traverses)
         describe_lanes(problem->matrix, engine->schedule, &engine->tuning, engine->c->metrics);
+    if (entry->built)
+        emit_describe(engine, &fresh);
 }
 
 static void describe(const Engine *engine) {

@@ -1,6 +1,7 @@
 suites += 'sweep'
 sources += files(
     'contenders.c', 'engine.c', 'engine_device.c', 'lanes.c', 'problem.c', 'schedules.c', 'sweep.c',
+    'emit/builds.c', 'emit/emit.c', 'emit/pick.c', 'emit/sources.c',
     'baselines/cusparse.c', 'baselines/formats.c',
     'spmm/check.c',
     'layouts/column_sorted.c',
@@ -32,3 +33,11 @@ foreach name : ['adaptive.cu', 'common.cuh', 'frontier.cuh', 'labels.cuh', 'plan
                 'scheduled.cu', 'split.cuh', 'survey.cu', 'traverse.cuh', 'work.cuh']
     embedded += files('traversal/device' / name)
 endforeach
+
+# The fixed files of an emitted project, which only that project compiles.
+foreach name : ['api.c', 'device.c', 'device.h', 'entries.h', 'gpuchar_kernels.h', 'plan.c', 'plan.h', 'readme.md',
+                'support.cu', 'table.h', 'targets.cmake', 'check/gpu.cu', 'check/gpu.h', 'check/main.cpp',
+                'check/matrix.cpp', 'check/matrix.h', 'check/trials.cpp', 'check/trials.h']
+    embedded += files('emit/project' / name)
+endforeach
+embedded += files('../../src/base/error.c', '../../src/base/error.h', '../../src/base/memory.c', '../../src/base/memory.h')

@@ -8,6 +8,7 @@
 #include "data/filenames.h"
 #include "data/jobs.h"
 #include "workloads/balance/contenders.h"
+#include "workloads/balance/emit/emit.h"
 #include "workloads/balance/engine.h"
 #include "workloads/balance/report/summary.h"
 
@@ -46,6 +47,7 @@ static const Axis axes[] = {
     {"sources", AXIS_INTEGERS, "traversals in one repetition of bfs and sssp", .fallback = "4", .quick = "1", .min = 1,
      .max = 64},
     {"wide-offsets", AXIS_FLAG, "use 64-bit offsets even where 32 bits would do"},
+    {"emit", AXIS_TEXT, "write the best variants here, as a CMake project with a C API", "DIR"},
     DATASET_AXES,
     {0},
 };
@@ -210,7 +212,7 @@ static bool plan(Plan *jobs, const Options *options, Error *err) {
     if (!capped && cJSON_GetArraySize(option_list(options, "spill")) > option_has(options, "spill", "local"))
         return FAIL_AS(err, ERROR_USAGE, "--spill needs a register cap to act on, such as --regs 0,32,24");
     SCOPED_JSON cJSON *files = cJSON_CreateObject();
-    return check_algorithms(options, err) && name_files(options, files, err) &&
+    return check_algorithms(options, err) && emit_check(options, err) && name_files(options, files, err) &&
            plan_datasets(jobs, options, "@small", NULL, declare, NULL, err);
 }
 
@@ -258,4 +260,5 @@ const Suite sweep_suite = {
     .tabulate = sweep_tabulate,
     .summarise = sweep_summarise,
     .findings = sweep_findings,
+    .finish = emit_project,
 };
