@@ -1,3 +1,3 @@
-foreach name : ['families', 'families-fit', 'families-held-out', 'graphs', 'graphs-small', 'large', 'small']
+foreach name : ['families', 'families-fit', 'families-held-out', 'graphs', 'graphs-small', 'large', 'small', 'traversals']
     embedded += files(name + '.suite')
 endforeach

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import NullLocator
 
-from . import style
+from . import style, traversal
 from .bars import LOWEST_SPEEDUP, MOST_NAMED, geomean_text, speedups
 from .records import Json, fastest, metric
 from .style import Plot
@@ -294,3 +294,4 @@ def plots(cases: pd.DataFrame) -> Iterator[Plot]:
             yield from static_plots(title, rows)
         elif rows["value"].count():
             yield from measured_plots(Problem(title, fastest(rows[DRAWN], [*DATASET, "variant"])))
+    yield from traversal.plots(cases)

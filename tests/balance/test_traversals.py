@@ -97,7 +97,7 @@ def test_teps_and_the_trace(simt, tmp_path):
     write_graph(tmp_path, "directed", 301, ring)
     write_graph(tmp_path, "looped", 301, ring + [(v, v) for v in range(301)], undirected=True)
     arguments = ["--workload", "bfs", "--schedule", "thread-mapped", "--sources", 2]
-    directed, looped = simt.results("sweep", tmp_path, *arguments, *SMALL)
+    directed, looped = simt.results("sweep", tmp_path, *arguments, *SMALL, "-o", tmp_path / "run.jsonl")
     for result, entries, edges, levels, frontier in (directed, 301, 301, 301, 1), (looped, 903, 602, 151, 2):
         metrics, trace = result["metrics"], result["metrics"]["trace"]
         assert metrics["edges_per_s"] == pytest.approx(2e6 * entries / result["value"], rel=1e-3)
@@ -108,6 +108,12 @@ def test_teps_and_the_trace(simt, tmp_path):
         assert set(trace["frontier"][1:]) == {frontier}
         assert len({len(column) for column in trace.values()}) == 1
         assert 64 < len(trace["us"]) <= 128
+    rows = simt.records("show", tmp_path / "run.jsonl", "--summary")
+    fastest = [row for row in rows if row.get("table", "").startswith("The fastest traversals")]
+    assert [(row["dataset"], row["algorithm"], row["examined"], row["levels"]) for row in fastest] == [
+        ("directed", "top-down", 1, 602),
+        ("looped", "top-down", 1, 302),
+    ]
 
 
 def test_only_a_chosen_algorithm_enters_a_case(gpuchar):

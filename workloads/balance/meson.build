@@ -5,7 +5,7 @@ sources += files(
     'baselines/cusparse.c', 'baselines/formats.c',
     'spmm/check.c',
     'layouts/column_sorted.c',
-    'report/findings.c', 'report/groups.c', 'report/summary.c',
+    'report/findings.c', 'report/groups.c', 'report/summary.c', 'report/traversals.c',
     'work/pagerank.c', 'work/products.c', 'work/triangles.c',
     'traversal/trace.c', 'traversal/workloads.c',
 )

@@ -70,6 +70,7 @@ struct Problem {
     double bytes_moved;    // the least that one repetition must move; 0 where that is not known
     double edges;          // that one repetition goes over, for a graph workload
     double graph500_edges; // the same for a traversal, with an undirected edge counted once
+    int64_t levels;        // of all the searches of BFS
 };
 
 Precision precision_named(const char *name);  // PRECISION_NONE for any other name

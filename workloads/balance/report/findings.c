@@ -1,6 +1,7 @@
 // The sweep in a few sentences: how far the winners are ahead and who they are or, with no GPU, how full the warps are.
 #include "workloads/balance/report/groups.h"
 #include "workloads/balance/report/summary.h"
+#include "workloads/balance/report/traversals.h"
 
 #include <math.h>
 
@@ -105,6 +106,7 @@ void sweep_findings(Records *records, Report *report) {
     SCOPED(groups_free) Groups all = groups_read(records);
     for (size_t i = 0; i < all.titles.list.count; i++)
         say_speedup(&all.groups[i], all.titles.list.items[i], report);
+    traversals_findings(records, report);
     say_winners(&all, report);
     say_lanes(records, report);
 }

@@ -1,6 +1,7 @@
 #include "workloads/balance/report/summary.h"
 
 #include "workloads/balance/report/groups.h"
+#include "workloads/balance/report/traversals.h"
 
 #include <math.h>
 
@@ -135,6 +136,7 @@ void sweep_summarise(Records *records, Report *report) {
             list_datasets(group, title, report);
         list_geomeans(group, title, report);
     }
+    traversals_summarise(records, report);
 }
 
 static char *settings_of(const cJSON *record) {
@@ -151,12 +153,21 @@ static char *settings_of(const cJSON *record) {
     return text_take(&text);
 }
 
-static Table *start_table(const char *title, bool is_static, Report *report) {
+static bool is_traversal(const cJSON *record) {
+    return json_get(json_get(record, "params"), "sources");
+}
+
+static Table *start_table(const char *title, const cJSON *record, Report *report) {
+    bool is_static = record_static(record);
     Table *table = report_table(report, "%s%s", title, is_static ? " (static)" : "");
     TABLE_COLUMNS(table, ALIGN_LEFT, "variant", "threads×items");
     if (!is_static)
         TABLE_COLUMNS(table, ALIGN_RIGHT, "µs", "set-up µs");
-    TABLE_COLUMNS(table, ALIGN_RIGHT, "lanes", "imbalance", "regs", "spill B", "occupancy");
+    if (is_traversal(record))
+        traversal_columns(table);
+    else
+        TABLE_COLUMNS(table, ALIGN_RIGHT, "lanes", "imbalance");
+    TABLE_COLUMNS(table, ALIGN_RIGHT, "regs", "spill B", "occupancy");
     return table;
 }
 
@@ -174,8 +185,12 @@ static void add_row(Table *table, const cJSON *record) {
         table_number(table, json_number(record, "value"), 2);
         table_number(table, json_number(metrics, "setup_us"), 0);
     }
-    table_number(table, json_number(metrics, "lane_utilisation"), 2);
-    table_number(table, json_number(metrics, "imbalance"), 1);
+    if (is_traversal(record)) {
+        traversal_cells(table, record);
+    } else {
+        table_number(table, json_number(metrics, "lane_utilisation"), 2);
+        table_number(table, json_number(metrics, "imbalance"), 1);
+    }
     table_number(table, json_number(metrics, "registers"), 0);
     table_number(table, json_number(metrics, "spill_bytes"), 0);
     table_number(table, json_number(metrics, "occupancy"), 2);
@@ -200,7 +215,7 @@ void sweep_tabulate(Records *records, Report *report) {
                                         json_text(record, "source"), title.data);
         size_t count = keys.list.count, index = names_add(&keys, key);
         if (index == count)
-            *PUSH(tables, count) = start_table(title.data, record_static(record), report);
+            *PUSH(tables, count) = start_table(title.data, record, report);
         add_row(tables[index], record);
     }
 }

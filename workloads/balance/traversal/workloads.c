@@ -31,7 +31,7 @@ typedef struct {
     const Problem *problem;
     const double *weights;
     double *labels;
-    atomic_llong edges, self_loops;
+    atomic_llong edges, self_loops, levels;
     atomic_bool overflowed;
     bool undirected;
 } References;
@@ -54,12 +54,15 @@ static void traverse(size_t index, void *state) {
     }
     // As in Graph500, the edges that count are those of the vertices reached, however often a kernel goes over them.
     int64_t edges = 0, self_loops = 0;
+    double deepest = 0;
     for (int64_t vertex = 0; vertex < graph->rows; vertex++)
         for (int64_t i = graph->offsets[vertex]; labels[vertex] < unreached && i < graph->offsets[vertex + 1]; i++) {
             edges++;
+            deepest = MAX(deepest, labels[vertex]);
             self_loops += graph->columns[i] == vertex;
         }
     references->self_loops += self_loops;
+    references->levels += weighted(problem) ? 0 : (int64_t)deepest + 1;
     references->edges += edges;
 }
 
@@ -72,6 +75,7 @@ static bool stage(Problem *problem, __attribute__((unused)) Pass pass, Error *er
     if (references.overflowed)
         return FAIL_AS(err, ERROR_SKIPPED, "its distances would overflow %s", problem->f64 ? "f64" : "f32");
     problem->edges = (double)references.edges;
+    problem->levels = references.levels;
     problem->graph500_edges =
         references.undirected ? (problem->edges + (double)references.self_loops) / 2 : problem->edges;
     return (!weights || problem_upload_reals(problem, problem->work.values, weights, problem->matrix->nnz, err)) &&
@@ -106,7 +110,7 @@ static bool inspect(const Engine *engine, Error *err) {
     for (const Progress *one = totals; one < totals + problem->extent; one++)
         sum = (Progress){sum.steps + one->steps, sum.levels + one->levels, sum.examined + one->examined};
     cJSON *metrics = engine->c->metrics;
-    json_set_integer(metrics, "levels", (int64_t)sum.levels);
+    json_set_integer(metrics, "levels", weighted(problem) ? (int64_t)sum.levels : problem->levels);
     json_set_integer(metrics, "steps", (int64_t)sum.steps);
     json_set_integer(metrics, "edges_examined", (int64_t)sum.examined);
     json_set_integer(metrics, "edges_reached", (int64_t)problem->edges);

@@ -78,10 +78,12 @@ INLINE void end_step(const TraversalArgument &t) {
             t.state->tallies[(plan.step + 1u) % 3] = {}; // last read before the barrier that began this step
         if (await_blocks(t)) {
             Tally total = *tally;
-            if (blockIdx.x == gridDim.x - 1) // the block that is the least likely to have work
-                record_step(t, total);
             Plan next = plan;
             plan_next(next, t, total);
+            if (!WEIGHTED && plan.local && next.kind != STEP_DONE) // a block may go through a depth twice
+                total.levels = next.depth - plan.depth;
+            if (blockIdx.x == gridDim.x - 1) // the block that is the least likely to have work
+                record_step(t, total);
             plan = next;
         } else {
             plan.kind = STEP_DONE;
