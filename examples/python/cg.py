@@ -86,9 +86,8 @@ def main() -> None:
             torch.cuda.synchronize()
             seconds.append(time.perf_counter() - start)
         residual = ((b - a @ x).norm() / b.norm()).item()
-        print(
-            f"{name:13} {1e3 * statistics.median(seconds[1:]):8.1f} ms, {iterations} iterations, residual {residual:.1e}"
-        )
+        median_ms = 1e3 * statistics.median(seconds[1:])
+        print(f"{name:13} {median_ms:8.1f} ms, {iterations} iterations, residual {residual:.1e}")
         if not residual <= 2 * tolerance:
             raise SystemExit(f"{name} gave a wrong solution")
 

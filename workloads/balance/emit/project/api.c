@@ -119,3 +119,11 @@ gpuchar_status gpuchar_pagerank(gpuchar_plan *plan, double damping, int iteratio
     }
     return status_of(ok);
 }
+
+gpuchar_status gpuchar_count_triangles(gpuchar_plan *plan, int32_t *counts, void *stream) {
+    if (!enter(plan, stream) || !require_workload(plan, "triangles", "triangles"))
+        return status_of(false);
+    const Task *task = &plan->runtime.device.task;
+    return status_of(check_array("counts", counts, task->rows, &last) &&
+                     run(plan, &(WorkArgument){.x = task->offsets, .y = (uintptr_t)counts}));
+}

@@ -77,6 +77,10 @@ gpuchar_status gpuchar_traverse(gpuchar_plan *plan, int32_t source, void *labels
 // pagerank: pull iterations from equal ranks, as the GAP benchmark defines them. Row v holds v's in-edges.
 gpuchar_status gpuchar_pagerank(gpuchar_plan *plan, double damping, int iterations, void *ranks, void *stream);
 
+// triangles: for each vertex, those in which it is the lowest. Give each undirected edge once, in the row of its lower
+// end, with ascending columns. It is fastest where the vertices are numbered by rising degree.
+gpuchar_status gpuchar_count_triangles(gpuchar_plan *plan, int32_t *counts, void *stream);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -66,6 +66,11 @@ static bool survey(gpuchar_plan *plan, const gpuchar_csr *matrix, Task *task, bo
     if (found.bad_columns)
         return FAIL_AS(err, ERROR_USAGE, "columns: %llu are not from 0 to cols - 1", found.bad_columns);
     *sorted = found.descents == found.row_descents;
+    if (plan_computes(plan, "triangles") && (found.not_upper || !*sorted))
+        return FAIL_AS(err, ERROR_USAGE, "columns: for triangles, each row's must ascend from past the diagonal");
+    if (plan_computes(plan, "triangles") && found.max_row > 1 << 16)
+        return FAIL_AS(err, ERROR_SKIPPED,
+                       "a vertex's triangles might number over 2^31; number the vertices by degree");
     task->max_row = (int64_t)found.max_row;
     task->empty_rows = (int64_t)found.empty_rows;
     if (task->nnz) {

@@ -29,6 +29,7 @@ static __global__ void survey(const void *offsets, int wide, const int *columns,
         own.max_row = max(own.max_row, (unsigned long long)(end - begin));
         own.empty_rows += begin == end;
         own.squared_lengths += (double)(end - begin) * (double)(end - begin);
+        own.not_upper += begin < end && columns[begin] <= row;
         own.row_descents += 0 < begin && begin < end && columns[begin] <= columns[begin - 1];
     }
     FOR_EACH(i, nnz) {
@@ -42,6 +43,7 @@ static __global__ void survey(const void *offsets, int wide, const int *columns,
     add_up(&found->bad_columns, own.bad_columns);
     add_up(&found->descents, own.descents);
     add_up(&found->row_descents, own.row_descents);
+    add_up(&found->not_upper, own.not_upper);
     add_up(&found->squared_lengths, own.squared_lengths);
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <numeric>
 #include <sstream>
 #include <stdexcept>
 
@@ -137,4 +138,29 @@ Matrix transposed(const Matrix &matrix) {
     result.rows = matrix.cols;
     result.cols = matrix.rows;
     return assemble(result, entries);
+}
+
+Matrix oriented(const Matrix &graph) {
+    auto mapped = [](const Matrix &from, auto add) {
+        std::vector<Entry> entries;
+        for (int32_t row = 0; row < from.rows; row++)
+            for (int64_t i = from.offsets[row]; i < from.offsets[row + 1]; i++)
+                add(entries, row, from.columns[i]);
+        Matrix result;
+        result.rows = result.cols = from.rows;
+        return assemble(result, entries);
+    };
+    Matrix both = mapped(graph, [](std::vector<Entry> &entries, int32_t a, int32_t b) {
+        entries.insert(entries.end(), {{a, b, 1}, {b, a, 1}});
+    });
+    std::vector<int32_t> order(both.rows), rank(both.rows);
+    std::iota(order.begin(), order.end(), 0);
+    auto degree = [&](int32_t vertex) { return both.offsets[vertex + 1] - both.offsets[vertex]; };
+    std::stable_sort(order.begin(), order.end(), [&](int32_t a, int32_t b) { return degree(a) < degree(b); });
+    for (int32_t place = 0; place < both.rows; place++)
+        rank[order[place]] = place;
+    return mapped(both, [&](std::vector<Entry> &entries, int32_t a, int32_t b) {
+        if (rank[a] < rank[b])
+            entries.push_back({rank[a], rank[b], 1});
+    });
 }

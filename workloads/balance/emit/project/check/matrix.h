@@ -22,3 +22,6 @@ Matrix read_matrix(const std::string &path);
 Matrix made_up_matrix(int32_t rows, int32_t longest);
 
 Matrix transposed(const Matrix &matrix);
+
+// The undirected edges of a square matrix, each from its lower end, with the vertices numbered by rising degree.
+Matrix oriented(const Matrix &graph);

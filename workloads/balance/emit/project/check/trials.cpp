@@ -69,6 +69,15 @@ struct Trial {
                 throw std::runtime_error("element " + std::to_string(i) + " is " + std::to_string(actual[i]) +
                                          ", not " + std::to_string(expected[i]));
     }
+
+    double check_and_time(const DeviceArray &result, const Numbers &expected, const Numbers &bounds,
+                          const std::function<void()> &queue) const {
+        run_as_graph(queue);
+        compare(result, expected, bounds);
+        double us = median_us(queue);
+        compare(result, expected, bounds);
+        return us;
+    }
 };
 
 // Turns y into alpha A x + beta y, and gives each element's bound.
@@ -174,12 +183,26 @@ double try_pagerank(const Trial &trial) {
         }
     }
     DeviceArray result = trial.poisoned(into.rows);
-    auto queue = [&] { require(gpuchar_pagerank(trial.plan, damping, iterations, result.get(), trial.stream)); };
-    run_as_graph(queue);
-    trial.compare(result, ranks, bounds);
-    double us = median_us(queue);
-    trial.compare(result, ranks, bounds);
-    return us;
+    return trial.check_and_time(result, ranks, bounds, [&] {
+        require(gpuchar_pagerank(trial.plan, damping, iterations, result.get(), trial.stream));
+    });
+}
+
+double try_triangles(const Trial &trial) {
+    const Matrix &graph = trial.matrix;
+    Numbers counts(graph.rows);
+    std::vector<int64_t> marked_by(graph.rows, -1);
+    for (int64_t vertex = 0; vertex < graph.rows; vertex++) {
+        for (int64_t i = graph.offsets[vertex]; i < graph.offsets[vertex + 1]; i++)
+            marked_by[graph.columns[i]] = vertex;
+        for (int64_t i = graph.offsets[vertex]; i < graph.offsets[vertex + 1]; i++)
+            for (int64_t j = graph.offsets[graph.columns[i]]; j < graph.offsets[graph.columns[i] + 1]; j++)
+                counts[vertex] += marked_by[graph.columns[j]] == vertex;
+    }
+    DeviceArray result = trial.poisoned(graph.rows);
+    return trial.check_and_time(result, counts, {}, [&] {
+        require(gpuchar_count_triangles(trial.plan, (int32_t *)result.get(), trial.stream));
+    });
 }
 
 const Record *record_of(const gpuchar_kernel &kernel, const Matrix &matrix) {
@@ -199,13 +222,18 @@ Outcome try_kernel(const gpuchar_kernel &kernel, const Matrix &matrix, int offse
         Trial trial(kernel, matrix, offset_bits, random_numbers(matrix.values.size(), true, 1));
         return {gpuchar_plan_describe(trial.plan), try_product(trial), record};
     }
+    if (matrix.rows == 0 || matrix.rows != matrix.cols)
+        throw Refused("a graph needs a square matrix with rows");
+    if (workload == "triangles") {
+        Matrix upper = oriented(matrix);
+        Trial trial(kernel, upper, offset_bits, {});
+        return {gpuchar_plan_describe(trial.plan), try_triangles(trial), record_of(kernel, upper)};
+    }
     if (workload == "pagerank") {
         Matrix into = transposed(matrix);
         Trial trial(kernel, into, offset_bits, {});
         return {gpuchar_plan_describe(trial.plan), try_pagerank(trial), record};
     }
-    if (matrix.rows == 0)
-        throw Refused("the graph has no vertices");
     Numbers weights = matrix.values;
     for (double &weight : weights)
         weight = std::fabs(weight);
