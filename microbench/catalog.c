@@ -194,6 +194,8 @@ static void form_free(Form *form) {
 static bool add_form(Catalog *catalog, const char *class_name, const char *name, const char *body, Error *err) {
     if (catalog->count == MAX_FORMS)
         return FAIL(err, "a catalog has at most %d forms", MAX_FORMS);
+    if (!*name)
+        return FAIL(err, "a form has no name");
     if (catalog_find(catalog, name))
         return FAIL(err, "%s is there twice; tell the two apart with a tag, as in %s/other", name, name);
     Form form = {.name = xstrdup(name), .class_name = xstrdup(class_name), .steps = DEFAULT_STEPS};

@@ -20,7 +20,7 @@ static const Axis axes[] = {
      .quick = "fp32,fp64,logic,memory", .list_choices = list_classes},
     {"opt", AXIS_INTEGERS, "Optimisation levels of ptxas", .fallback = "3", .min = 0, .max = 3},
     {"ptx", AXIS_TEXTS, "Time this step, such as 'fma.rn.f32 x,x,a,b;', in place of the classes", "SNIPPET"},
-    {"catalog", AXIS_TEXT, "Time the forms of this file in place of the classes", "FILE"},
+    {"catalog", AXIS_TEXT, "Time the forms of this file in place of the classes", "FILE", .path = PATH_READ},
     {"show-sass", AXIS_FLAG, "Print the machine code that is timed", .incidental = true},
     {0},
 };

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -35,10 +36,12 @@ void error_context(Error *err, const char *format, ...) {
 
 void notice(const char *format, ...) {
     char text[4096];
+    int cause = errno; // isatty sets it, and the caller may yet have to report it
     va_list args;
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     // On a terminal, first wipe the progress line.
     fprintf(stderr, "%sgpuchar: %s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", text);
+    errno = cause;
 }

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <time.h>
 
 // The number after `key` in a kernel file, or NaN where there is none, as for a limit of "max".
@@ -69,8 +70,17 @@ int host_cores(void) {
     return known;
 }
 
+// What is left under `ulimit -v` or `ulimit -d`, which some batch systems set.
+static double left_under(int resource, const char *used) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return INFINITY;
+    return (double)limit.rlim_cur - 1024 * kernel_value("/proc/self", "status", used);
+}
+
 int64_t host_free_bytes(void) {
-    double machine = 1024 * kernel_value("/proc", "meminfo", "MemAvailable:");
+    double machine = fmin(1024 * kernel_value("/proc", "meminfo", "MemAvailable:"),
+                          fmin(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:")));
     return (int64_t)fmax(0, fmin(fmin(machine, cgroup_minimum("memory", memory_limit)), 0x1p62));
 }
 

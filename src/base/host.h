@@ -1,4 +1,4 @@
-// What this process may use of the machine, as its CPU affinity and cgroup allow, and loops over those cores.
+// What this process may use of the machine, as its CPU affinity, cgroup and limits allow, and loops over those cores.
 #pragma once
 
 #include "base/error.h"

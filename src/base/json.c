@@ -59,3 +59,19 @@ cJSON *json_set_rounded(cJSON *object, const char *key, double value, int digits
     snprintf(text, sizeof text, "%.*g", digits, value);
     return json_set_number(object, key, strtod(text, NULL));
 }
+
+Strings json_strings(const cJSON *object, const char *key) {
+    Strings values = {0};
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json_get(object, key))
+        if (cJSON_IsString(item))
+            strings_add(&values, "%s", item->valuestring);
+    return values;
+}
+
+cJSON *json_set_strings(cJSON *object, const char *key, const Strings *values) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < values->count; i++)
+        cJSON_AddItemToArray(list, cJSON_CreateString(values->items[i]));
+    return json_set(object, key, list);
+}

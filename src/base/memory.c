@@ -3,11 +3,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+int out_of_memory_status = EXIT_FAILURE;
 
 static void *checked(void *pointer) {
     if (!pointer) {
         notice("out of host memory");
-        abort();
+        _exit(out_of_memory_status);
     }
     return pointer;
 }

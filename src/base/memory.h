@@ -10,7 +10,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-// These abort when memory runs out. Check a size that comes from input with host_require_bytes() first.
+extern int out_of_memory_status; // 1 unless it is set
+
+// These exit with that status when memory runs out. Check a size that comes from input with host_require_bytes() first.
 void *xmalloc(size_t bytes) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *pointer, size_t bytes) __attribute__((returns_nonnull));

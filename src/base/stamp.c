@@ -45,7 +45,6 @@ FileStamp files_stamp(const Strings *paths) {
 bool files_unchanged(const Strings *paths, FileStamp before, Error *err) {
     Hash now = {0};
     hash_status(paths, &now);
-    return hash_equal(now, before.hash) ||
-           FAIL(err, "%s%s changed while it was read; run it again once nothing writes to it", paths->items[0],
-                paths->count > 1 ? ", or a file that goes with it," : "");
+    return hash_equal(now, before.hash) || FAIL(err, "%s%s " CHANGED_WHILE_READ, paths->items[0],
+                                                paths->count > 1 ? ", or a file that goes with it," : "");
 }

@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 
+#define CHANGED_WHILE_READ "changed while it was read; run it again once nothing writes to it"
+
 typedef struct {
     Hash hash;
     bool settled; // any later change will show. Not so just after a write, where a file system keeps whole seconds.

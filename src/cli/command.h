@@ -51,6 +51,12 @@ const Command *command_named(const char *name); // NULL where there is none
 // Fills call->options and call->format from the words after the command's name. Bad usage and --help exit here.
 void arguments_parse(Invocation *call, int count, char **words);
 
+// Protects the files that the operands and flags name as inputs. It takes effect before `run`.
+void protect_arguments(const Invocation *call);
+
+// Refuses an output flag that names an input or another output. Call it again once more inputs are protected.
+bool check_output_paths(const Invocation *call, Error *err);
+
 // Runs one suite, or all of them.
 bool run_suites(const Invocation *call, Error *err);
 extern const Axis run_axes[];

@@ -31,6 +31,15 @@ static ExitCode refuse_command(int argc, char **argv) {
     return EXIT_USAGE;
 }
 
+// Says so once. Nothing that sets errno may come between the last write and this.
+static bool flush_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    notice("cannot write to standard output: %s", strerror(errno));
+    clearerr(stdout);
+    return false;
+}
+
 static ExitCode run_command(int argc, char **argv) {
     int words;
     Invocation call = {.command = find_command(argc, argv, &words)};
@@ -40,11 +49,12 @@ static ExitCode run_command(int argc, char **argv) {
     call.arguments = arguments;
     arguments_parse(&call, argc - 1 - words, argv + 1 + words);
     Error err;
-    bool ok = call.command->run(&call, &err);
+    protect_arguments(&call);
+    bool ok = check_output_paths(&call, &err) && call.command->run(&call, &err);
     options_free(&call.options);
     if (ok)
         return EXIT_OK;
-    fflush(stdout); // the error comes last
+    flush_output(); // the error comes last
     if (*err.message)
         notice("%s", err.message);
     return err.kind == ERROR_USAGE ? EXIT_USAGE : err.kind == ERROR_UNAVAILABLE ? EXIT_UNAVAILABLE : EXIT_PROBLEM;
@@ -73,9 +83,5 @@ int main(int argc, char **argv) {
         return worker_main((int)descriptor, (int)parent);
 
     ExitCode code = dispatch(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        notice("cannot write to standard output: %s", strerror(errno));
-        return EXIT_PROBLEM;
-    }
-    return (int)code;
+    return (int)(flush_output() ? code : EXIT_PROBLEM);
 }

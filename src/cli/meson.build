@@ -8,6 +8,7 @@ sources += files(
     'dry_run.c',
     'help.c',
     'list.c',
+    'paths.c',
     'present.c',
     'run.c',
     'show.c',

@@ -13,6 +13,7 @@ const Axis run_axes[] = {
      .letter = 'o',
      .kind = AXIS_TEXT,
      .argument = "FILE",
+     .path = PATH_WRITTEN,
      .help = "also save the records: as JSON Lines, or as one array if FILE ends in .json"},
     {.name = "force", .kind = AXIS_FLAG, .help = "overwrite the file of -o"},
     {.name = "resume", .kind = AXIS_FLAG, .help = "run only the cases that the file of -o lacks"},
@@ -194,7 +195,8 @@ static void stop_by(int signal, const Settings *settings) {
 bool run_suites(const Invocation *call, Error *err) {
     const Suite *suite = call->command->suite;
     SCOPED(run_free) Run run = {0};
-    if (!read_settings(call, &run.settings, err) || !choose_suites(&run, call, err) || !make_plan(&run, err))
+    if (!read_settings(call, &run.settings, err) || !choose_suites(&run, call, err) || !make_plan(&run, err) ||
+        !check_output_paths(call, err))
         return false;
     if (json_flag(call->options.axes, "dry-run"))
         return print_plan(&run.plan, &run.settings, err);

@@ -1,7 +1,9 @@
 #include "data/jobs.h"
 
 #include "base/host.h"
+#include "base/protect.h"
 #include "data/dataset.h"
+#include "data/read.h"
 #include "data/table/layout.h"
 
 #include <pthread.h>
@@ -47,6 +49,9 @@ bool expand_operands(const Options *options, const char *fallback, Inputs *input
 }
 
 PlannedJob *plan_input(Plan *plan, const Options *options, const Input *input, const cJSON *spec) {
+    SCOPED(strings_free) Strings files = dataset_files(input->source);
+    for (size_t i = 0; i < files.count; i++)
+        protect_input(files.items[i]);
     Shape shape = input->shape;
     shape.nnz *= json_flag(options->axes, "symmetrize") ? 2 : 1;
     cJSON *own = spec ? cJSON_Duplicate(spec, true) : cJSON_CreateObject();

@@ -83,7 +83,7 @@ static Figure figure_of(const cJSON *record) {
     Figure figure = {.identity = cJSON_PrintUnformatted(identity),
                      .id = record_case_id(record),
                      .machine = xformat("%s", json_text(record, *json_text(record, "gpu") ? "gpu" : "arch")),
-                     .input_hash = xstrdup(json_text(record, "input_hash")),
+                     .input_hash = xstrdup(record_data_hash(record)),
                      .status = xstrdup(json_text(record, "status")),
                      .reason = xstrdup(json_text(record, "reason")),
                      .sass = sass_text(json_get(json_get(record, "metrics"), "sass")),

@@ -67,6 +67,11 @@ char *record_value_text(const cJSON *value) {
     return cJSON_IsString(value) ? xstrdup(value->valuestring) : record_line(value);
 }
 
+const char *record_data_hash(const cJSON *record) {
+    const char *hash = cJSON_GetStringValue(json_get(json_get(record, "metrics"), "data_hash"));
+    return hash ? hash : json_text(record, "input_hash");
+}
+
 char *record_fields_text(const cJSON *object) {
     Text text = {0};
     const cJSON *field;

@@ -27,6 +27,9 @@ HashText record_case_id(const cJSON *record);
 // Stands for the suite and the input.
 HashText record_input_id(const cJSON *record);
 
+// The input's hash without the user's sources, so that runs from before and after an edit can be compared.
+const char *record_data_hash(const cJSON *record);
+
 // For people: "precision=f32 block=256". The caller frees these.
 char *record_fields_text(const cJSON *object);
 char *record_value_text(const cJSON *value); // a string as it is, "" for null, anything else as JSON

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/host.h"
+#include "base/protect.h"
 #include "record/reader.h"
 #include "record/record.h"
 
@@ -45,6 +46,9 @@ static bool claim(Writer *writer, WriteMode mode, Error *err) {
 }
 
 bool writer_open(Writer *writer, const char *path, WriteMode mode, Error *err) {
+    *writer = (Writer){0};
+    if (!check_not_input(path, err))
+        return false;
     *writer = (Writer){.path = path, .array = ends_with(path, ".json"), .synced_at = host_seconds()};
     writer->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     writer->created = writer->descriptor >= 0;

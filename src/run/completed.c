@@ -81,8 +81,12 @@ bool completed_admit(Completed *completed, const cJSON *record) {
     }
     if (c->hashes.count >= MAX(c->job_count, 1) && *hash && !input->change_told &&
         (c->job_count || !input->has_twins)) {
-        notice("%s has changed since it was recorded (input_hash was %s, is %s), so it runs again; the file keeps both",
-               json_text(record, "input"), c->hashes.items[0], hash);
+        const char *name = json_text(record, "input");
+        notice("%s%s%s has changed since it was recorded (input_hash was %s, is %s), so it runs again; the file keeps "
+               "both",
+               *name ? "" : "the input of ", *name ? name : json_text(record, "benchmark"),
+               json_get(json_get(record, "metrics"), "data_hash") ? ", or the code that it runs," : "",
+               c->hashes.items[c->hashes.count - 1], hash);
         input->change_told = true;
     }
     enter(completed, input, c, hash);

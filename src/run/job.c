@@ -1,11 +1,13 @@
 #include "run/job.h"
 
 #include "base/host.h"
+#include "base/stamp.h"
 #include "measure/timer.h"
 #include "record/comparison.h"
 #include "record/record.h"
 #include "run/completed.h"
 #include "run/outcome.h"
+#include "run/sources.h"
 #include "run/workers/worker.h"
 
 #include <math.h>
@@ -25,7 +27,10 @@ typedef struct JobLink {
     const cJSON *filters;
     double timeout_s;
     Names done;
-    char *input_hash;
+    char *input_hash, *data_hash; // with the user's sources, and without
+    Strings sources;
+    FileStamp sources_stamp;
+    Hash sources_hash;
     size_t declared_count;
     CaseState *entered;
     double entered_at;
@@ -85,9 +90,14 @@ Case **job_rivals(const Job *job, const Case *like, const char *const *params, s
 }
 
 void job_set_input_hash(Job *job, const char *hash) {
-    free(job->link->input_hash);
-    job->link->input_hash = xstrdup(hash);
-    channel_send(job->link->channel, json_set_text(message_create("hash"), "input_hash", hash));
+    JobLink *link = job->link;
+    Hash both = link->sources_hash;
+    hash_string(&both, hash);
+    free(link->input_hash);
+    free(link->data_hash);
+    link->data_hash = xstrdup(hash);
+    link->input_hash = xstrdup(link->sources.count ? hash_text(both).text : hash);
+    channel_send(link->channel, json_set_text(message_create("hash"), "input_hash", link->input_hash));
     for (size_t i = 0; i < job->case_count; i++)
         update_case((CaseState *)job->cases[i]);
 }
@@ -106,6 +116,14 @@ static void end_case(Case *c, cJSON *outcome) {
         end_turn(link);
     state->ended = true;
     c->pending = false;
+    // There is no telling which text was compiled.
+    Error changed;
+    if (link->sources.count && !files_unchanged(&link->sources, link->sources_stamp, &changed)) {
+        cJSON_Delete(outcome);
+        outcome = outcome_failed(&changed, c->job->gpu);
+    }
+    if (link->sources.count)
+        json_set_text(c->metrics, "data_hash", link->data_hash);
     outcome_set_metrics(outcome, c->metrics);
     cJSON *message = json_set_integer(message_create("result"), "index", (int64_t)state->index);
     channel_send(link->channel, json_set(message, "outcome", outcome));
@@ -242,6 +260,19 @@ static bool run_job(Job *job, const Suite *suite, bool open_ended) {
     return !last;
 }
 
+// Even a case that fails to compile gets a hash, so that it runs again once the source is mended.
+static void take_sources(Job *job, const cJSON *message) {
+    JobLink *link = job->link;
+    SCOPED(strings_free)
+    Strings files = json_strings(message, "sources"), folders = json_strings(message, "include_folders");
+    link->sources = sources_reached(&files, &folders);
+    if (link->sources.count == 0)
+        return;
+    link->sources_stamp = files_stamp(&link->sources);
+    link->sources_hash = sources_hash(&link->sources);
+    job_set_input_hash(job, "");
+}
+
 bool job_serve(Channel *channel, const Suite *suite, const cJSON *message, Gpu *gpu, const Target *target) {
     JobLink link = {.channel = channel,
                     .suite = suite,
@@ -260,6 +291,7 @@ bool job_serve(Channel *channel, const Suite *suite, const cJSON *message, Gpu *
     cJSON_ArrayForEach (item, json_get(message, "cases"))
         add_case(&job, cJSON_Duplicate(item, true));
     link.declared_count = job.case_count;
+    take_sources(&job, message);
 
     bool goes_on = run_job(&job, suite, json_flag(message, "open_ended"));
 
@@ -271,6 +303,8 @@ bool job_serve(Channel *channel, const Suite *suite, const cJSON *message, Gpu *
     }
     free(job.cases);
     free(link.input_hash);
+    free(link.data_hash);
+    strings_free(&link.sources);
     names_free(&link.done);
     return goes_on;
 }

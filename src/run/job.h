@@ -30,6 +30,7 @@ struct Job {
 };
 
 // Sets `input_hash` for the job's records. Call it before reading `pending`, which depends on it under --resume.
+// In a job with a user's sources they are mixed into it, and `hash` itself becomes the metric `data_hash`.
 void job_set_input_hash(Job *job, const char *hash);
 
 // Adds a case that only the worker could know of, and takes `params`. The case is not pending if it already has a

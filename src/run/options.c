@@ -26,6 +26,16 @@ bool option_has(const Options *options, const char *axis, const char *name) {
     return false;
 }
 
+void option_paths(const Options *options, const Axis *axis, PathUse use, Strings *paths) {
+    const cJSON *given = json_get(options->axes, axis->name);
+    if (!given || use != (axis->file_suffix ? PATH_SOURCE : axis->path))
+        return;
+    bool list = cJSON_IsArray(given);
+    for (const cJSON *value = list ? given->child : given; value; value = list ? value->next : NULL)
+        if (cJSON_IsString(value) && (!axis->file_suffix || ends_with(value->valuestring, axis->file_suffix)))
+            strings_add(paths, "%s", value->valuestring);
+}
+
 Strings axis_choices(const Axis *axis) {
     Strings choices = strings_split(axis->choices ? axis->choices : "", ",");
     if (axis->list_choices)

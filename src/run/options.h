@@ -13,6 +13,15 @@ typedef enum {
     AXIS_FLAG,     // no argument
 } AxisKind;
 
+// What is done with the file or folder that a flag names. No output may be an input or another output.
+typedef enum {
+    PATH_NONE,
+    PATH_READ,
+    PATH_SOURCE, // a user's code: with all that it includes, it is part of every job's input
+    PATH_WRITTEN,
+    PATH_UPDATED, // read and added to, so a PATH_READ flag may name it too
+} PathUse;
+
 // One flag of a suite. Parsing, validation, help, `list` and completion all come from it.
 typedef struct {
     const char *name; // without the dashes
@@ -23,11 +32,12 @@ typedef struct {
     const char *quick;                    // the default under --quick, where it differs
     const char *choices;                  // comma-separated, or
     void (*list_choices)(Strings *names); // taken from a registry
-    const char *file_suffix;              // AXIS_NAMES also takes the path of an existing file that ends so
+    const char *file_suffix; // AXIS_NAMES also takes the path of an existing file that ends so: a PATH_SOURCE
     double min, max;
     bool incidental; // it changes no case and no figure, so --resume ignores it
     bool whole;      // AXIS_NUMBER takes no fraction
-    char letter;     // its short form, if any
+    PathUse path;
+    char letter; // its short form, if any
 } Axis;
 
 typedef struct {
@@ -45,6 +55,9 @@ static inline const cJSON *option_list(const Options *options, const char *axis)
 
 // Whether a plural axis holds `name`.
 bool option_has(const Options *options, const char *axis, const char *name);
+
+// Adds the paths that the flag was given, if this is their use.
+void option_paths(const Options *options, const Axis *axis, PathUse use, Strings *paths);
 
 // The rest is for the command line, and for tests.
 

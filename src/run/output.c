@@ -111,8 +111,10 @@ static bool emit(Output *output, const cJSON *record, Error *err) {
         return false;
     if (output->settings->format == FORMAT_JSONL) {
         export_line(record, stdout);
-        if (fflush(stdout) != 0)
+        if (fflush(stdout) != 0 || ferror(stdout)) {
+            clearerr(stdout); // or it would be told again at exit, with whatever errno then holds
             return FAIL(err, "cannot write to standard output: %s", strerror(errno));
+        }
     }
     return records_add(output->records, record, err);
 }

@@ -1,6 +1,8 @@
 #include "run/plan.h"
 
+#include "base/protect.h"
 #include "record/record.h"
+#include "run/sources.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -32,6 +34,8 @@ PlannedJob *plan_job(Plan *plan, const char *input, cJSON *spec, double weight) 
                         .weight = isfinite(weight) && weight > 0 ? weight : 1,
                         .shard = 1,
                         .filters = plan->filters};
+    for (const Axis *axis = plan->choice.suite ? plan->choice.suite->axes : NULL; axis && axis->name; axis++)
+        option_paths(plan->choice.options, axis, PATH_SOURCE, &job->sources);
     *PUSH(plan->jobs, plan->count) = job;
     return job;
 }
@@ -45,6 +49,12 @@ void plan_case(PlannedJob *job, const char *benchmark, const char *variant, cons
 
 void plan_open_ended(PlannedJob *job) {
     job->open_ended = true;
+}
+
+void plan_source(PlannedJob *job, const char *path, const Strings *folders) {
+    strings_add(&job->sources, "%s", path);
+    for (size_t i = 0; folders && i < folders->count; i++)
+        strings_add(&job->include_folders, "%s", folders->items[i]);
 }
 
 void plan_memory(PlannedJob *job, double host_bytes, double device_bytes) {
@@ -63,6 +73,8 @@ static void job_free(PlannedJob *job) {
     free(job->input);
     cJSON_Delete(job->spec);
     strings_free(&job->cases);
+    strings_free(&job->sources);
+    strings_free(&job->include_folders);
     free(job);
 }
 
@@ -78,10 +90,27 @@ void plan_keep_shard(Plan *plan, int shard) {
     plan->count = kept;
 }
 
+static void protect_sources(const Plan *plan) {
+    SCOPED(names_free) Names seen = {0}; // the jobs of a sweep all have the same
+    for (size_t i = 0; i < plan->count; i++) {
+        const PlannedJob *job = plan->jobs[i];
+        SCOPED_FREE char *files = strings_join(&job->sources, "\n"),
+                         *folders = strings_join(&job->include_folders, "\n");
+        SCOPED_FREE char *both = xformat("%s\n%s", files, folders);
+        size_t known = seen.list.count;
+        if (names_add(&seen, both) < known)
+            continue;
+        SCOPED(strings_free) Strings reached = sources_reached(&job->sources, &job->include_folders);
+        for (size_t f = 0; f < reached.count; f++)
+            protect_input(reached.items[f]);
+    }
+}
+
 bool plan_suite(Plan *plan, SuiteChoice choice, Error *err) {
     plan->choice = choice;
     if (!choice.suite->plan(plan, choice.options, err))
         return false;
+    protect_sources(plan);
     plan_keep_shard(plan, 1); // drops the jobs that --filter has emptied
     return true;
 }

@@ -16,6 +16,7 @@ struct PlannedJob {
     cJSON *spec;
     double weight, host_bytes, device_bytes;
     bool open_ended;
+    Strings sources, include_folders;
     int shard; // from 1
 
     // Each case's identity, as JSON text, which takes a tenth of the memory of a tree.

@@ -63,5 +63,9 @@ void plan_case(PlannedJob *job, const char *benchmark, const char *variant, cons
 // it no declared one. It still declares one, which takes the record if it fails before finding any.
 void plan_open_ended(PlannedJob *job);
 
+// Says that the job compiles this file of the user's, which finds its headers in `folders` (may be NULL) as well as
+// beside it. They become part of its input: see run/sources.h. The files of a PATH_SOURCE axis need no call.
+void plan_source(PlannedJob *job, const char *path, const Strings *folders);
+
 // The job's estimated peak memory, for --dry-run.
 void plan_memory(PlannedJob *job, double host_bytes, double device_bytes);

@@ -15,7 +15,7 @@ static const Axis axes[] = {
     {.name = "cases",
      .kind = AXIS_NAMES,
      .help = "what the cases do",
-     .choices = "ok,fine,wrong,skip,crash,exit,hang,turns,forget,nan,bytes,then-crash,always-hang,fault,spin",
+     .choices = "ok,fine,wrong,skip,crash,exit,hang,turns,forget,nan,bytes,then-crash,always-hang,fault,spin,greedy",
      .fallback = "ok,fine",
      .quick = "ok"},
     {.name = "size", .kind = AXIS_INTEGERS, .help = "a param", .choices = "auto", .fallback = "1", .min = 1, .max = 99},
@@ -28,6 +28,8 @@ static const Axis axes[] = {
     {.name = "cured", .kind = AXIS_FLAG, .help = "every case succeeds", .incidental = true},
     {.name = "log", .kind = AXIS_TEXT, .help = "note what the worker does here", .incidental = true},
     {.name = "kernels", .kind = AXIS_TEXT, .help = "the path of mock.cu", .incidental = true},
+    {.name = "source", .kind = AXIS_TEXT, .help = "a user's code", .path = PATH_SOURCE},
+    {.name = "write", .kind = AXIS_TEXT, .help = "a file that the worker writes unannounced"},
     {.name = "room", .kind = AXIS_BYTES, .help = "a size"},
     {0},
 };
@@ -142,6 +144,8 @@ static void run_case(Case *c) {
         case_fail(c, &(Error){ERROR_FAILED, "caf\xE9 \xED\xA0\x80 \xF4\x90\x80\x80 \033[31m\nend"});
     else if (equal(what, "crash"))
         crash();
+    else if (equal(what, "greedy"))
+        free(xmalloc((size_t)1 << 30));
     else if (equal(what, "exit"))
         _exit(0);
     else if (ends_with(what, "hang"))
@@ -164,6 +168,8 @@ static bool prepare(Job *job, Error *err) {
         crash();
     if (*how)
         return FAIL_AS(err, equal(how, "error") ? ERROR_FAILED : ERROR_UNAVAILABLE, "b cannot be prepared");
+    if (json_get(job->options->axes, "write") && !file_replace(json_text(job->options->axes, "write"), "", 0, err))
+        return false;
     if (!job->spec)
         return true;
     SCOPED(text_free) Text text = {0};

@@ -38,10 +38,11 @@ static const Axis axes[] = {
     {"height", AXIS_NUMBER, "of pictures, a multiple of 16", .fallback = "720", .min = 32, .max = 2304, .whole = true},
     {"tune-seconds", AXIS_NUMBER, "the most that tuning may take for each pipeline; 0 runs every model untuned",
      "SECONDS", .fallback = "20", .quick = "0.7", .min = 0, .max = 86400},
-    {"save-config", AXIS_TEXT, "add the mappings that ran to this JSON file", "FILE", .incidental = true},
-    {"config", AXIS_TEXT, "replay the mappings that this file holds, and tune the others", "FILE"},
+    {"save-config", AXIS_TEXT, "add the mappings that ran to this JSON file", "FILE", .incidental = true,
+     .path = PATH_UPDATED},
+    {"config", AXIS_TEXT, "replay the mappings that this file holds, and tune the others", "FILE", .path = PATH_READ},
     {"trace", AXIS_TEXT, "write a timeline of the SMs for Perfetto: of hybrid, or else of the last model in the table",
-     "FILE", .incidental = true},
+     "FILE", .incidental = true, .path = PATH_WRITTEN},
     {"image", AXIS_TEXT, "save the pictures of pyramid, reyes and raster here, as PPM", "DIR", .incidental = true},
     {"repeat", AXIS_NUMBER, "further runs of each model, each checked in full", .fallback = "0", .min = 0, .max = 1e6,
      .whole = true},
@@ -87,6 +88,8 @@ static void plan_size(Planner *planner, const App *app, const char *name, const 
         planner->replayed_count++;
     }
     PlannedJob *job = plan_job(planner->jobs, NULL, spec, 1);
+    if (file)
+        plan_source(job, file, NULL);
     planner->job_count++;
     SCOPED_JSON cJSON *params = cJSON_CreateObject();
     Problem problem = {.size = size,

@@ -35,7 +35,7 @@ static const Axis axes[] = {
      .choices = CLEAN_UP_NAMES},
     {"regs", AXIS_INTEGERS, "register caps, in place of the occupancy steps", .min = MIN_REGISTERS,
      .max = MAX_REGISTERS},
-    {"latency", AXIS_TEXT, "records of gpuchar latency, for the predictor", "FILE"},
+    {"latency", AXIS_TEXT, "records of gpuchar latency, for the predictor", "FILE", .path = PATH_READ},
     {"emit", AXIS_TEXT, "write the winner's PTX and cubin here", "DIR"},
     {"init", AXIS_TEXT, "write a launch file for the kernel in this .cu or .ptx file: LAUNCH.json, or NAME.launch.json",
      "FILE"},
@@ -115,8 +115,9 @@ static bool plan_launch(Plan *jobs, const char *path, Strings *planned, Error *e
     double bytes = 0;
     for (size_t i = 0; i < invocation.buffer_count; i++)
         bytes += (double)invocation.buffers[i].bytes;
-    plan_memory(plan_study(jobs, input, invocation.name, json_set_text(cJSON_CreateObject(), "launch", path)),
-                2 * bytes, 3 * bytes);
+    PlannedJob *job = plan_study(jobs, input, invocation.name, json_set_text(cJSON_CreateObject(), "launch", path));
+    plan_source(job, invocation.file, &invocation.includes);
+    plan_memory(job, 2 * bytes, 3 * bytes);
     return true;
 }
 

@@ -74,6 +74,8 @@ bool child_finish(Child *child, Error *err) {
     if (WIFSIGNALED(status))
         return FAIL(err, "the worker process died: %s%s", strsignal(WTERMSIG(status)),
                     WTERMSIG(status) == SIGKILL ? ", as when the host runs out of memory" : "");
+    if (WEXITSTATUS(status) == WORKER_OUT_OF_MEMORY)
+        return FAIL(err, "the host ran out of memory; free some, raise the job's limit, or take a smaller input");
     return WEXITSTATUS(status) == 0 || FAIL(err, "the worker process exited with status %d", WEXITSTATUS(status));
 }
 

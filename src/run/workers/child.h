@@ -5,6 +5,8 @@
 
 #include <sys/types.h>
 
+enum { WORKER_OUT_OF_MEMORY = 12 }; // its exit status, which is ENOMEM's number
+
 #define WORKER_ARGUMENT "--internal-worker"
 
 typedef struct {

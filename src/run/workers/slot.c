@@ -1,6 +1,7 @@
 #include "run/workers/slot.h"
 
 #include "base/host.h"
+#include "base/protect.h"
 #include "record/record.h"
 #include "run/outcome.h"
 
@@ -34,6 +35,7 @@ bool slot_start(Slot *slot, Error *err) {
     set_if_given(message, "device", slot->device);
     set_if_given(message, "arch", settings->arch);
     set_if_given(message, "cache_dir", settings->cache_dir);
+    json_set_strings(message, "protected", protected_inputs());
     channel_send(&slot->child.channel, message);
     return true;
 }
@@ -63,6 +65,8 @@ static void send_task(Slot *slot) {
     cJSON_ArrayForEach (identity, cases)
         *PUSH(slot->cases, slot->case_count) = cJSON_Duplicate(identity, true);
     json_set(json_set(message, "cases", cases), "done", done);
+    json_set_strings(message, "sources", &task->job->sources);
+    json_set_strings(message, "include_folders", &task->job->include_folders);
     json_set_flag(message, "open_ended", task->job->open_ended);
     json_set_number(message, "timeout_s", settings->timeout_s);
     if (settings->filters)

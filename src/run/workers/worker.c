@@ -1,8 +1,10 @@
 #include "run/workers/worker.h"
 
 #include "base/file.h"
+#include "base/protect.h"
 #include "compile/toolkit.h"
 #include "record/record.h"
+#include "run/workers/child.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -102,6 +104,9 @@ static bool serve(Worker *worker, const cJSON *message) {
                          worker->target);
     }
     cache_root_set(cJSON_GetStringValue(json_get(message, "cache_dir")));
+    SCOPED(strings_free) Strings inputs = json_strings(message, "protected");
+    for (size_t i = 0; i < inputs.count; i++)
+        protect_input(inputs.items[i]);
     cJSON *facts = cJSON_CreateObject();
     Error err;
     if (message_is(message, "survey")) {
@@ -120,6 +125,7 @@ int worker_main(int descriptor, int parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (kill(parent, 0) != 0)
         return EXIT_FAILURE;
+    out_of_memory_status = WORKER_OUT_OF_MEMORY;
     prctl(PR_SET_NAME, "gpuchar-worker");
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
 

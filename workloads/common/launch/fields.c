@@ -1,6 +1,8 @@
 #include "workloads/common/launch/fields.h"
 
 #include "base/host.h"
+#include "base/protect.h"
+#include "base/stamp.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -106,13 +108,19 @@ static bool find_count(const LaunchReader *reader, Elements *elements, bool is_b
 static bool fill_from_file(const LaunchReader *reader, const Elements *elements, const char *field, void *data,
                            Error *err) {
     SCOPED_FREE char *path = field_path(reader, elements->contents, field, false, err);
-    FILE *file = path ? fopen(path, "rbe") : NULL;
+    if (!path)
+        return false;
+    protect_input(path);
+    const Strings paths = {&path, data != NULL};
+    FileStamp stamp = files_stamp(&paths);
+    FILE *file = fopen(path, "rbe");
     if (!file)
-        return path && FAIL(err, "%s: %s: %s", field, path, strerror(errno));
+        return FAIL(err, "%s: %s: %s", field, path, strerror(errno));
     size_t count = (size_t)elements->count;
     bool whole = !data || fread(data, element_bytes(elements->type), count, file) == count;
     fclose(file);
-    return whole || FAIL(err, "%s: %s could not be read to its end", field, path);
+    return files_unchanged(&paths, stamp, err) &&
+           (whole || FAIL(err, "%s: %s could not be read to its end", field, path));
 }
 
 static bool fill_from_range(LaunchReader *reader, const Elements *elements, const char *field, void *data, Error *err) {

@@ -1,5 +1,6 @@
 #include "workloads/spill/launch/file.h"
 
+#include "base/protect.h"
 #include "data/filenames.h"
 #include "regdem/ptx/signature.h"
 
@@ -109,6 +110,7 @@ bool launch_read(const char *path, LaunchReading reading, uint64_t seed, Invocat
     SCOPED_JSON cJSON *launch = json_file_read(path, "schema", LAUNCH_SCHEMA, err);
     if (!launch)
         return false;
+    protect_input(path);
     // "./" keeps a user's file from being taken for an embedded one of the same name.
     int folder_bytes = (int)(base_name(path) - path);
     SCOPED_FREE char *folder = folder_bytes ? xformat("%.*s", folder_bytes, path) : xstrdup("./");
