@@ -1,5 +1,6 @@
 """BFS and SSSP under each algorithm. gpuchar itself checks every depth and distance against the CPU."""
 
+import os
 import random
 
 import pytest
@@ -44,7 +45,10 @@ def write_awkward_graphs(folder):
     # Blocks that have run ahead along the grid meet a hub, and then a core where they must turn to pulls.
     tail = grid_edges(40) + [(0, v) for v in range(1600, 2200)] + random_edges(1600, 700, 6)
     write_graph(folder, "grid-and-core", 2300, tail, undirected=True)
-    return 9
+    # A hub's only way to the core is the last of its edges, so a pull must go through them all.
+    hubs = [(2400 + i, v) for i in range(2) for v in [*range(1200 * i, 1200 * i + 1200), 3000 + i]]
+    write_graph(folder, "hubs", 5000, hubs + random_edges(2402, 2598, 4), undirected=True)
+    return 10
 
 
 def assert_all_ok(results, count):
@@ -130,6 +134,13 @@ def test_only_a_chosen_algorithm_enters_a_case(gpuchar):
     ]
     refusal = gpuchar.run("sweep", "--workload", "bfs", "--algorithm", "near-far", code=2)
     assert "bfs has top-down and direction-optimising" in refusal.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.skipif("GPUCHAR_LONG_TESTS" not in os.environ, reason="it takes a minute; set GPUCHAR_LONG_TESTS")
+def test_a_path_of_a_million_vertices(simt):
+    arguments = ["--workload", "bfs,sssp", "--schedule", "adaptive", "--algorithm", "top-down,near-far"]
+    assert_all_ok(simt.results("sweep", "gen:banded,rows=1000000,width=1", *arguments, *SMALL), 2)
 
 
 @pytest.mark.gpu

@@ -7,8 +7,13 @@
 namespace traversal {
 
 constexpr int PULL_ITEMS = 4;
-constexpr int LANE_EDGES = 32; // that one lane tries, before its warp takes the vertex over
-constexpr int RUN_WORDS = 4;   // of a bitmap, that a warp takes at once
+// A lane tries so many of a vertex's edges, then its warp, and then its block.
+constexpr int LANE_EDGES = 32, WARP_EDGES = 1024;
+constexpr int HUB_SLOTS = 32;
+constexpr int RUN_WORDS = 4; // of a bitmap, that a warp takes at once
+
+// The vertices that are left to the block.
+__shared__ Buffer<HUB_SLOTS> hubs;
 
 INLINE int bitmap_words(const TraversalArgument &t) {
     return (int)((t.graph.vertices + 31u) / 32);
@@ -68,36 +73,63 @@ INLINE void mark_step(const TraversalArgument &t) {
     });
 }
 
-// Whether an edge of each lane's range comes from the frontier. The whole warp calls it.
-INLINE bool find_parent(const TraversalArgument &t, const unsigned *frontier, Range range, Count &examined) {
+// Whether a thread finds an edge from the frontier among `first` and the next few, `stride` apart.
+INLINE bool has_parent(const TraversalArgument &t, const unsigned *frontier, Offset first, int stride, Offset end) {
+    int parents[PULL_ITEMS];
+    bool found = false;
+#pragma unroll
+    for (int i = 0; i < PULL_ITEMS; i++)
+        parents[i] = __ldg(t.in.columns + min(first + i * stride, end - 1));
+#pragma unroll
+    for (int i = 0; i < PULL_ITEMS; i++)
+        found |= has_bit(frontier, parents[i]);
+    return found;
+}
+
+// Looks for a parent of each lane's vertex, unless that is left to the block. The whole warp calls it.
+INLINE bool find_parent(const TraversalArgument &t, const unsigned *frontier, int vertex, Range range,
+                        Count &examined) {
     bool found = false;
     Offset edge = range.begin;
-    for (Offset end = min(range.end, edge + LANE_EDGES); edge < end && !found; edge += PULL_ITEMS) {
-        int parents[PULL_ITEMS];
-#pragma unroll
-        for (int i = 0; i < PULL_ITEMS; i++)
-            parents[i] = __ldg(t.in.columns + min(edge + i, end - 1));
-#pragma unroll
-        for (int i = 0; i < PULL_ITEMS; i++)
-            found |= has_bit(frontier, parents[i]);
-    }
-    examined += min(edge, range.end) - range.begin;
+    for (Offset end = min(range.end, edge + LANE_EDGES); edge < end && !found; edge += PULL_ITEMS)
+        found = has_parent(t, frontier, edge, 1, end);
     for (unsigned rest = __ballot_sync(FULL_WARP, !found && edge < range.end); rest; rest &= rest - 1) {
         int owner = __ffs(rest) - 1;
+        bool owns = lane_id() == owner, any = false;
         Offset first = __shfl_sync(FULL_WARP, edge, owner), end = __shfl_sync(FULL_WARP, range.end, owner);
-        bool any = false;
-        for (; first < end && !any; first += 32 * PULL_ITEMS) {
-#pragma unroll
-            for (int i = 0; i < PULL_ITEMS; i++)
-                any |= has_bit(frontier, __ldg(t.in.columns + min(first + 32 * i + (int)lane_id(), end - 1)));
-            any = __any_sync(FULL_WARP, any);
+        for (Offset last_try = first + WARP_EDGES; first < end && !any; first += 32 * PULL_ITEMS) {
+            if (first == last_try && __any_sync(FULL_WARP, owns && hubs.add(vertex)))
+                break;
+            any = __any_sync(FULL_WARP, has_parent(t, frontier, first + (int)lane_id(), 32, end));
         }
-        if (lane_id() == owner) {
-            found = any;
-            examined += min(first, end) - edge;
+        found = owns ? any : found;
+        edge = owns ? first : edge;
+    }
+    examined += min(edge, range.end) - range.begin;
+    return found;
+}
+
+// The warps have tallied these as unreached, and have written their words of the bitmaps.
+INLINE void pull_hubs(const TraversalArgument &t, const unsigned *frontier) {
+    __syncthreads();
+    for (int i = 0; i < min(hubs.count, HUB_SLOTS); i++) {
+        int vertex = hubs.vertices[i];
+        Range range = edges_into(t, vertex);
+        Offset begin = range.begin + LANE_EDGES + WARP_EDGES, edge = begin;
+        bool found = false;
+        for (; edge < range.end && !found; edge += BLOCK * PULL_ITEMS)
+            found = __syncthreads_or(has_parent(t, frontier, edge + (int)threadIdx.x, BLOCK, range.end));
+        if (threadIdx.x)
+            continue;
+        block_tally.examined += min(edge, range.end) - begin;
+        if (found) {
+            *label_of(t, vertex) = plan.depth + 1;
+            frontier_bits(t, plan.step + 1)[vertex / 32] |= 1u << vertex % 32;
+            unreached_bits(t)[vertex / 32] &= ~(1u << vertex % 32);
+            block_tally.queued += Tile{vertex, range.begin, range.end - range.begin}.size();
+            block_tally.left -= range.end - range.begin;
         }
     }
-    return found;
 }
 
 // A warp lists a run's unreached vertices, so that its lanes are busy however few are left. The new frontier's edges
@@ -108,6 +140,9 @@ INLINE void pull_step(const TraversalArgument &t) {
     int *part = for_queue.vertices + threadIdx.x / 32 * (BUFFER_SLOTS / (BLOCK / 32));
     unsigned char *list = (unsigned char *)part;
     unsigned *reached = (unsigned *)part + 8 * RUN_WORDS, lane = lane_id();
+    if (threadIdx.x == 0)
+        hubs.count = 0;
+    __syncthreads();
     Count examined = 0, size = 0, unreached_edges = 0;
     for_runs(t, [&](int word) {
         bool holds_word = lane < RUN_WORDS && word + lane < bitmap_words(t);
@@ -125,10 +160,10 @@ INLINE void pull_step(const TraversalArgument &t) {
         for (unsigned first = 0; first < count; first += 32) {
             int place = first + lane < count ? list[first + lane] : -1, vertex = 32 * word + place;
             Range range = place < 0 ? Range{} : edges_into(t, vertex);
-            if (find_parent(t, frontier, range, examined)) {
+            if (find_parent(t, frontier, vertex, range, examined)) {
                 *label_of(t, vertex) = plan.depth + 1;
                 atomicOr(reached + place / 32, 1u << place % 32);
-                size += (1ull << FRONTIER_EDGE_BITS) + (range.end - range.begin);
+                size += Tile{vertex, range.begin, range.end - range.begin}.size();
             } else {
                 unreached_edges += range.end - range.begin;
             }
@@ -142,6 +177,7 @@ INLINE void pull_step(const TraversalArgument &t) {
     warp_add(&block_tally.examined, examined);
     warp_add(&block_tally.queued, size);
     warp_add(&block_tally.left, unreached_edges);
+    pull_hubs(t, frontier);
     if (threadIdx.x == 0)
         block_tally.levels = 1;
 }
