@@ -9,7 +9,11 @@ void json_release(cJSON **json) {
 }
 
 cJSON *json_get(const cJSON *object, const char *key) {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    // As cJSON's own search, but most keys are passed over by their first letter, with no call.
+    for (cJSON *field = cJSON_IsObject(object) ? object->child : NULL; field; field = field->next)
+        if (field->string[0] == key[0] && equal(field->string, key))
+            return field;
+    return NULL;
 }
 
 const char *json_text(const cJSON *object, const char *key) {

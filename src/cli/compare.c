@@ -5,6 +5,8 @@
 #include "cli/command.h"
 #include "record/record.h"
 
+enum { MOST_ROWS = 10000 }; // of a table
+
 static bool load(const char *path, Records **records, Error *err) {
     *records = records_create(err);
     return *records && records_load(*records, path, err) &&
@@ -76,58 +78,71 @@ static void case_row(Table *table, const cJSON *comparison) {
 }
 
 // What needs attention comes last, where it stays on the screen.
-static void case_tables(Records *verdicts, bool changes_only, Report *report) {
-    Table *steady = case_table(report, "Unchanged"), *apart = case_table(report, "Not compared");
+static void case_tables(const Pairs *pairs, bool changes_only, Report *report) {
+    enum { UNCHANGED, APART, BETTER, WORSE, TABLES };
+    Table *tables[TABLES] = {case_table(report, "Unchanged"), case_table(report, "Not compared")};
     Table *sass = report_table(report, "Changed SASS, in opcodes per step");
-    Table *better = case_table(report, "Better"), *worse = case_table(report, "Worse");
     TABLE_COLUMNS(sass, ALIGN_LEFT, "suite", "case", "old", "new");
-    records_rewind(verdicts);
-    for (const cJSON *c; (c = records_next_any(verdicts)) && record_is(c, "comparison");) {
-        bool same = verdict_is(c, "within-noise") || verdict_is(c, "static") || verdict_is(c, "never-ok");
-        bool improved = verdict_is(c, "faster") || verdict_is(c, "started");
-        if (!same || !changes_only)
-            case_row(same ? steady : improved ? better : is_regression(c) ? worse : apart, c);
-        if (json_flag(c, "sass_changed")) {
+    tables[BETTER] = case_table(report, "Better");
+    tables[WORSE] = case_table(report, "Worse");
+    size_t rows[TABLES] = {0}, left_out = 0;
+    for (const Pair *pair = pairs->pairs; pair < pairs->pairs + pairs->count; pair++) {
+        int which = pair->change <= CHANGE_STOPPED    ? WORSE
+                    : pair->change <= CHANGE_STARTED  ? BETTER
+                    : pair->change <= CHANGE_NEVER_OK ? UNCHANGED
+                                                      : APART;
+        bool wanted = which != UNCHANGED || !changes_only, listed = wanted && rows[which]++ < MOST_ROWS;
+        left_out += wanted && !listed;
+        SCOPED_JSON cJSON *c = listed || pair->sass_changed ? pair_record(pairs, pair) : NULL;
+        if (listed)
+            case_row(tables[which], c);
+        if (pair->sass_changed) {
             name_cells(sass, c);
             table_cell(sass, "%s", json_text(json_get(c, "old"), "sass"));
             table_cell(sass, "%s", json_text(json_get(c, "new"), "sass"));
         }
     }
+    if (left_out)
+        report_text(report, "A table lists %d cases at most, which leaves out %zu. --format csv gives them all.",
+                    MOST_ROWS, left_out);
 }
 
-static void geomean_table(Records *verdicts, Report *report) {
+static void geomean_table(const Pairs *pairs, Report *report) {
     Table *table = report_table(report, "Geomean of new/old; above 1 is slower");
     TABLE_COLUMNS(table, ALIGN_LEFT, "suite");
     TABLE_COLUMNS(table, ALIGN_RIGHT, "geomean", "cases", "left out");
-    records_rewind(verdicts);
-    for (const cJSON *record; (record = records_next_any(verdicts));) {
-        if (!record_is(record, "geomean"))
-            continue;
-        TABLE_ROW(table, json_text(record, "suite"));
-        table_number(table, json_number(record, "ratio"), 3);
-        table_number(table, json_number(record, "counted"), 0);
-        table_number(table, json_number(record, "left_out"), 0);
+    for (size_t i = 0; i < pairs->suites.list.count; i++) {
+        TABLE_ROW(table, pairs->suites.list.items[i]);
+        table_number(table, pairs->means[i].geomean, 3);
+        table_number(table, (double)pairs->means[i].counted, 0);
+        table_number(table, (double)pairs->means[i].left_out, 0);
     }
 }
 
+static bool export_pairs(const Pairs *pairs, Format format, Error *err) {
+    SCOPED_RECORDS Records *records = records_create(err);
+    for (size_t i = 0; records && i < pairs->count + pairs->suites.list.count; i++) {
+        SCOPED_JSON cJSON *record =
+            i < pairs->count ? pair_record(pairs, &pairs->pairs[i]) : geomean_record(pairs, i - pairs->count);
+        if (!records_add(records, record, err))
+            return false;
+    }
+    if (records)
+        export_records(records, format, stdout);
+    return records;
+}
+
 typedef struct {
-    size_t total, slower, faster, steady, stopped, mixed, changed, only_old, only_new, reseeded, resassed;
+    size_t of[CHANGE_KINDS], compared, reseeded, resassed;
 } Counts;
 
-static Counts count_verdicts(Records *verdicts) {
+static Counts count_changes(const Pairs *pairs) {
     Counts counts = {0};
-    records_rewind(verdicts);
-    for (const cJSON *c; (c = records_next_any(verdicts)) && record_is(c, "comparison"); counts.total++) {
-        counts.slower += verdict_is(c, "slower");
-        counts.faster += verdict_is(c, "faster");
-        counts.steady += verdict_is(c, "within-noise");
-        counts.stopped += verdict_is(c, "stopped");
-        counts.mixed += verdict_is(c, "mixed-sources");
-        counts.changed += verdict_is(c, "input-changed");
-        counts.only_old += verdict_is(c, "only-old");
-        counts.only_new += verdict_is(c, "only-new");
-        counts.reseeded += json_flag(c, "seed_changed");
-        counts.resassed += json_flag(c, "sass_changed");
+    for (const Pair *pair = pairs->pairs; pair < pairs->pairs + pairs->count; pair++) {
+        counts.of[pair->change]++;
+        counts.compared += pair->change <= CHANGE_NEVER_OK;
+        counts.reseeded += pair->seed_changed;
+        counts.resassed += pair->sass_changed;
     }
     return counts;
 }
@@ -137,17 +152,17 @@ static char *conclusion(const Counts *counts, double percent) {
         size_t count;
         const char *what;
     } notes[] = {
-        {counts->stopped, "No longer ok"},
+        {counts->of[CHANGE_STOPPED], "No longer ok"},
         {counts->resassed, "With changed SASS"},
         {counts->reseeded, "With a changed seed"},
-        {counts->changed, "Not compared, since the input_hash changed"},
-        {counts->mixed, "Not compared, since one side is static and the other measured"},
-        {counts->only_old, "Only in OLD"},
-        {counts->only_new, "Only in NEW"},
+        {counts->of[CHANGE_INPUT_CHANGED], "Not compared, since the input_hash changed"},
+        {counts->of[CHANGE_MIXED_SOURCES], "Not compared, since one side is static and the other measured"},
+        {counts->of[CHANGE_ONLY_OLD], "Only in OLD"},
+        {counts->of[CHANGE_ONLY_NEW], "Only in NEW"},
     };
     Text text = {0};
-    text_printf(&text, "At a threshold of %g%%: %zu slower, %zu faster, %zu within noise.", percent, counts->slower,
-                counts->faster, counts->steady);
+    text_printf(&text, "At a threshold of %g%%: %zu slower, %zu faster, %zu within noise.", percent,
+                counts->of[CHANGE_SLOWER], counts->of[CHANGE_FASTER], counts->of[CHANGE_WITHIN_NOISE]);
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (notes[i].count)
             text_printf(&text, " %s: %zu.", notes[i].what, notes[i].count);
@@ -157,29 +172,30 @@ static char *conclusion(const Counts *counts, double percent) {
 static bool compare(const Invocation *call, Error *err) {
     const Options *options = &call->options;
     double percent = json_number(options->axes, "threshold");
-    SCOPED_RECORDS Records *old = NULL, *new = NULL, *verdicts = records_create(err);
-    if (!verdicts || !load(options->operands.items[0], &old, err) || !load(options->operands.items[1], &new, err) ||
-        !compare_records(old, new, percent / 100, verdicts, err))
+    SCOPED(pairs_free) Pairs pairs = {0};
+    if (!load(options->operands.items[0], &pairs.old, err) || !load(options->operands.items[1], &pairs.new, err) ||
+        !compare_records(&pairs, percent / 100, err))
         return false;
-    Counts counts = count_verdicts(verdicts);
+    Counts counts = count_changes(&pairs);
     SCOPED_FREE char *last_line = conclusion(&counts, percent);
     if (format_is_data(call->format)) {
-        export_records(verdicts, call->format, stdout);
+        if (!export_pairs(&pairs, call->format, err))
+            return false;
         notice("%s", last_line);
     } else {
         SCOPED_REPORT Report *report = report_create();
-        case_tables(verdicts, json_flag(options->axes, "changes"), report);
-        runs_table(old, new, report);
-        geomean_table(verdicts, report);
+        case_tables(&pairs, json_flag(options->axes, "changes"), report);
+        runs_table(pairs.old, pairs.new, report);
+        geomean_table(&pairs, report);
         report_text(report, "%s", last_line);
         if (!report_write(report, call->format, stdout, err))
             return false;
     }
     // A guard that compared nothing must not pass.
-    if (counts.mixed + counts.changed + counts.only_old + counts.only_new == counts.total)
+    if (!counts.compared)
         return FAIL(err, "no case could be compared%s",
-                    counts.mixed ? ": a static figure is never compared with a measured one" : "");
-    return counts.slower + counts.stopped == 0 || FAIL(err, "%s", "");
+                    counts.of[CHANGE_MIXED_SOURCES] ? ": a static figure is never compared with a measured one" : "");
+    return counts.of[CHANGE_SLOWER] + counts.of[CHANGE_STOPPED] == 0 || FAIL(err, "%s", "");
 }
 
 static const Axis axes[] = {

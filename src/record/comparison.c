@@ -67,11 +67,6 @@ void record_upgrade(cJSON *record) {
         json_set_flag(record, "secondary", true);
 }
 
-void record_set_verdict(cJSON *record, Verdict verdict) {
-    if (verdict != VERDICT_NONE && !equal(json_text(record, "verdict"), verdict_names[verdict]))
-        json_set_text(record, "verdict", verdict_names[verdict]);
-}
-
 // The sweep of version 0.1 marked what it chose instead of giving `estimate_us`.
 static double rank_of(const cJSON *record, double value) {
     const cJSON *metrics = json_get(record, "metrics");

@@ -14,7 +14,5 @@ char *comparison_name(const cJSON *identity, const char *input_hash, const char 
 // Gives a timed record the role and the comparison that it lacks. Its verdict depends on its rivals: see records.h.
 void record_upgrade(cJSON *record);
 
-void record_set_verdict(cJSON *record, Verdict verdict);
-
 // All NaN where it has no value. The rank of one that only repeats another is infinite.
 Timing record_timing(const cJSON *record);

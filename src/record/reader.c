@@ -5,6 +5,7 @@
 #include "record/utf8.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 
 enum { MAX_RECORD_BYTES = 16 << 20, MAX_DEPTH = 32 };
@@ -55,13 +56,26 @@ static bool only_zeros_follow(Reader *reader) {
     return byte == EOF;
 }
 
+// Copies a stretch of bytes that say nothing of where a record ends, and gives the byte after it.
+static int next_telling_byte(Reader *reader) {
+    static const bool telling[UCHAR_MAX + 1] = {
+        [0] = true, ['\n'] = true, ['"'] = true, ['\\'] = true, ['['] = true, [']'] = true, ['{'] = true, ['}'] = true};
+    char stretch[256];
+    size_t count = 0;
+    int byte;
+    while ((byte = next_byte(reader)) != EOF && !telling[byte] && count < sizeof stretch)
+        stretch[count++] = (char)byte;
+    text_append_bytes(&reader->text, stretch, count);
+    return byte;
+}
+
 // Gathers the text of one object, whose opening brace has been read.
 static bool gather_object(Reader *reader, Error *err) {
     reader->text.length = 0;
     text_append(&reader->text, "{");
     bool quoted = false, escaped = false;
     for (int depth = 1; depth > 0;) {
-        int byte = next_byte(reader);
+        int byte = escaped ? next_byte(reader) : next_telling_byte(reader);
         if (byte == EOF || (byte == 0 && only_zeros_follow(reader))) {
             reader->torn = reader->line == reader->record_line;
             return reader->torn || FAIL(err, "damaged: the record that starts here never ends");
@@ -125,8 +139,8 @@ static bool check_result(const cJSON *record, Error *err) {
             (cJSON_IsArray(field) && !finite_numbers(field)))
             return FAIL(err, "damaged: \"%s\" is %s", fields[i].name, field ? "of the wrong type" : "missing");
     }
-    SCOPED(strings_free) Strings statuses = strings_split("ok,wrong,failed,timeout,skipped", ",");
-    if (!strings_contain(&statuses, json_text(record, "status")))
+    static char *statuses[] = {"ok", "wrong", "failed", "timeout", "skipped"};
+    if (!strings_contain(&(Strings){statuses, COUNT_OF(statuses)}, json_text(record, "status")))
         return FAIL(err, "damaged: \"status\" is not ok, wrong, failed, timeout or skipped");
     bool measured = equal(json_text(record, "source"), "measured");
     if (!measured && !record_static(record))

@@ -2,6 +2,8 @@
 
 #include "record/utf8.h"
 
+#include <math.h>
+
 cJSON *record_create(const char *type) {
     return json_set_text(json_set_integer(cJSON_CreateObject(), "schema", RECORD_SCHEMA), "type", type);
 }
@@ -28,8 +30,8 @@ char *record_line(const cJSON *record) {
 
 // A name hashes as it is stored, so that a saved record matches the case that made it.
 static void hash_stored(Hash *hash, const char *text) {
-    SCOPED_FREE char *stored = utf8_mend(text);
-    hash_string(hash, stored);
+    SCOPED_FREE char *mended = utf8_is_ascii(text) ? NULL : utf8_mend(text);
+    hash_string(hash, mended ? mended : text);
 }
 
 static Hash input_hash(const cJSON *record) {
@@ -43,22 +45,36 @@ HashText record_input_id(const cJSON *record) {
     return hash_text(input_hash(record));
 }
 
-HashText record_case_id(const cJSON *record) {
-    Hash params = {0}; // a sum, which order does not change
-    const cJSON *param;
-    cJSON_ArrayForEach (param, json_get(record, "params")) {
-        SCOPED_FREE char *value = record_line(param);
-        Hash one = {0};
-        hash_stored(&one, param->string);
-        hash_string(&one, value);
-        params.low += one.low;
-        params.high += one.high;
+void record_hash_value(Hash *hash, const cJSON *value) {
+    if (!value)
+        return;
+    Hash members = {(unsigned char)value->type}; // a sum, which order does not change
+    for (const cJSON *child = value->child; child; child = child->next) {
+        Hash own = {0};
+        if (cJSON_IsObject(value))
+            hash_stored(&own, child->string);
+        record_hash_value(cJSON_IsObject(value) ? &own : hash, child);
+        members = (Hash){members.low + own.low, members.high + own.high};
     }
+    if (cJSON_IsString(value))
+        hash_stored(hash, value->valuestring);
+    else if (cJSON_IsNumber(value)) // as a float, since printing may round off a double's last digit
+        hash_bytes(hash, (double[]){(double)(float)value->valuedouble, trunc(value->valuedouble)}, 2 * sizeof(double));
+    else
+        hash_bytes(hash, &members, sizeof members);
+}
+
+Hash record_case_hash(const cJSON *record) {
     Hash hash = input_hash(record);
     hash_stored(&hash, json_text(record, "benchmark"));
     hash_stored(&hash, json_text(record, "variant"));
-    hash_bytes(&hash, &params, sizeof params);
-    return hash_text(hash);
+    const cJSON *params = json_get(record, "params");
+    record_hash_value(&hash, params && params->child ? params : NULL);
+    return hash;
+}
+
+HashText record_case_id(const cJSON *record) {
+    return hash_text(record_case_hash(record));
 }
 
 char *record_value_text(const cJSON *value) {

@@ -22,7 +22,11 @@ void record_copy_fields(cJSON *to, const cJSON *from);
 char *record_line(const cJSON *record);
 
 // Stands for the suite, benchmark, variant, input and params, in whatever order the params are.
+Hash record_case_hash(const cJSON *record);
 HashText record_case_id(const cJSON *record);
+
+// Adds any value, as it reads back from a file and in whatever order an object's members are. NULL adds nothing.
+void record_hash_value(Hash *hash, const cJSON *value);
 
 // Stands for the suite and the input.
 HashText record_input_id(const cJSON *record);

@@ -1,8 +1,10 @@
 #include "record/records.h"
 
 #include "base/file.h"
+#include "base/hash_index.h"
 #include "base/names.h"
 #include "record/comparison.h"
+#include "record/packed.h"
 #include "record/reader.h"
 #include "record/record.h"
 #include "record/utf8.h"
@@ -11,15 +13,15 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { NO_SECTION = -1 };
+enum { NO_SECTION = -1, WRITE_BYTES = 1 << 20 };
 
 // Where a record lies in the temporary file.
 typedef struct {
     int64_t offset;
     uint32_t length;
     int section;
-    size_t input; // numbered in order of arrival
-    size_t timed; // its place in `timed`, plus 1; 0 for none
+    uint32_t input; // numbered in order of arrival
+    uint32_t timed; // its place in `timed`, plus 1; 0 for none
 } Entry;
 
 typedef struct {
@@ -35,10 +37,13 @@ typedef struct {
 struct Records {
     int descriptor;
     int64_t size;
+    Text unwritten; // the last of those bytes
     Entry *entries;
     size_t count;
 
-    Names section_keys, inputs, run_ids, loaded, comparisons;
+    HashIndex section_keys, inputs, comparisons;
+    Names run_ids;
+    HashIndex loaded;
     Timed *timed;
     size_t timed_count, settled_count;
     Section *sections;
@@ -48,6 +53,7 @@ struct Records {
 
     Entry *selection; // NULL for all
     size_t selection_count, position;
+    Unpacked unpacked;
     cJSON *current;
 };
 
@@ -74,14 +80,15 @@ void records_release(Records **address) {
         free(records->sections[i].gpu);
         free(records->sections[i].arch);
     }
-    names_free(&records->section_keys);
-    names_free(&records->inputs);
+    hash_index_free(&records->section_keys);
+    hash_index_free(&records->inputs);
     names_free(&records->run_ids);
-    names_free(&records->loaded);
-    names_free(&records->comparisons);
+    hash_index_free(&records->loaded);
+    hash_index_free(&records->comparisons);
     free(records->timed);
     cJSON_Delete(records->runs);
-    cJSON_Delete(records->current);
+    unpacked_free(&records->unpacked);
+    text_free(&records->unwritten);
     close(records->descriptor);
     free(records->entries);
     free(records->sections);
@@ -98,62 +105,63 @@ static RunInfo *run_of(Records *records, const cJSON *record) {
     return &records->run_infos[index];
 }
 
-static void file_result(Records *records, const cJSON *record, Entry *entry) {
-    const char *suite = json_text(record, "suite"), *gpu = json_text(record, "gpu"), *arch = json_text(record, "arch");
-    SCOPED_FREE char *key = xformat("%s\n%s\n%s", suite, gpu, arch);
-    size_t index = names_add(&records->section_keys, key);
-    if (index == records->section_count)
-        *PUSH(records->sections, records->section_count) = (Section){xstrdup(suite), xstrdup(gpu), xstrdup(arch)};
-    records->sections[index].count++;
-    entry->section = (int)index;
+static Hash hash_fields(const cJSON *record, Hash hash, const char *const *keys) {
+    for (; *keys; keys++) {
+        const cJSON *field = json_get(record, *keys);
+        record_hash_value(&hash, field ? field : &(cJSON){.type = cJSON_NULL});
+    }
+    return hash;
+}
+#define HASH_FIELDS(record, start, ...) hash_fields(record, start, (const char *const[]){__VA_ARGS__, NULL})
 
-    SCOPED_FREE char *input =
-        xformat("%zu\n%s\n%s", index, json_text(record, "input"), json_text(record, "input_hash"));
-    entry->input = names_add(&records->inputs, input);
+// Gives a timed record its role and comparison, and room for its verdict.
+static void file_result(Records *records, cJSON *record, Entry *entry) {
+    Hash section = HASH_FIELDS(record, (Hash){0}, "suite", "gpu", "arch");
+    entry->section = (int)hash_index_add(&records->section_keys, section);
+    if ((size_t)entry->section == records->section_count)
+        *PUSH(records->sections, records->section_count) =
+            (Section){utf8_mend(json_text(record, "suite")), utf8_mend(json_text(record, "gpu")),
+                      utf8_mend(json_text(record, "arch"))};
+    records->sections[entry->section].count++;
+    entry->input = (uint32_t)hash_index_add(&records->inputs, HASH_FIELDS(record, section, "input", "input_hash"));
     run_of(records, record)->result_count++;
     if (!record_timed(record))
         return;
-    SCOPED_JSON cJSON *upgraded = cJSON_Duplicate(record, true);
-    record_upgrade(upgraded);
-    SCOPED_FREE char *comparison = xformat("%zu\n%s", index, json_text(upgraded, "comparison"));
+    record_upgrade(record);
+    Timing timing = record_timing(record);
+    if (timing.role != ROLE_BOUND && timing.verdict == VERDICT_NONE)
+        json_set_text(record, "verdict", "");
     *PUSH(records->timed, records->timed_count) =
-        (Timed){names_add(&records->comparisons, comparison), record_timing(upgraded)};
-    entry->timed = records->timed_count;
+        (Timed){hash_index_add(&records->comparisons, HASH_FIELDS(record, section, "comparison")), timing};
+    entry->timed = (uint32_t)records->timed_count;
 }
 
-// `line` is the record as valid UTF-8.
-static bool store(Records *records, const cJSON *record, const char *line, Error *err) {
-    Entry entry = {.offset = records->size, .length = (uint32_t)strlen(line), .section = NO_SECTION};
-    if (!write_all(records->descriptor, line, entry.length))
-        return FAIL(err, "cannot write a temporary file: %s; set TMPDIR to a folder with room", strerror(errno));
-    records->size += entry.length;
+static bool store(Records *records, cJSON *record, Error *err) {
+    Entry entry = {.offset = records->size, .section = NO_SECTION};
     if (record_is(record, "result"))
         file_result(records, record, &entry);
     if (record_is(record, "run")) {
+        SCOPED_FREE char *line = record_line(record);
         cJSON *copy = cJSON_Parse(line);
         cJSON_AddItemToArray(records->runs, copy);
         run_of(records, record)->record = copy;
     }
+    size_t start = records->unwritten.length;
+    record_pack(record, &records->unwritten);
+    entry.length = (uint32_t)(records->unwritten.length - start);
+    records->size += entry.length;
     *PUSH(records->entries, records->count) = entry;
-    return true;
+    size_t length = records->unwritten.length;
+    if (length < WRITE_BYTES)
+        return true;
+    records->unwritten.length = 0;
+    return write_all(records->descriptor, records->unwritten.data, length) ||
+           FAIL(err, "cannot write a temporary file: %s; set TMPDIR to a folder with room", strerror(errno));
 }
 
 bool records_add(Records *records, const cJSON *record, Error *err) {
-    SCOPED_FREE char *line = record_line(record);
-    return store(records, record, line, err);
-}
-
-// The same file named twice, or beside a merged copy, must not count twice.
-static bool already_loaded(Records *records, const cJSON *record) {
-    static const char *const keys[] = {"type", "run_id", "gpu", "arch", "input_hash", "status", "reason", "value"};
-    Hash hash = {0};
-    hash_string(&hash, record_case_id(record).text);
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        SCOPED_FREE char *value = record_value_text(json_get(record, keys[i]));
-        hash_string(&hash, value);
-    }
-    size_t known = records->loaded.list.count;
-    return names_add(&records->loaded, hash_text(hash).text) < known;
+    SCOPED_JSON cJSON *copy = cJSON_Duplicate(record, true);
+    return store(records, copy, err);
 }
 
 bool records_load(Records *records, const char *path, Error *err) {
@@ -169,8 +177,11 @@ bool records_load(Records *records, const char *path, Error *err) {
                 notice("%s holds no records", path);
             return true;
         }
-        SCOPED_FREE char *line = utf8_mend(reader.text.data); // printing the numbers anew would take far longer
-        if (!already_loaded(records, reader.record) && !store(records, reader.record, line, err))
+        // The same file named twice, or beside a merged copy, must not count twice.
+        if (hash_index_is_new(&records->loaded,
+                              HASH_FIELDS(reader.record, record_case_hash(reader.record), "type", "run_id", "gpu",
+                                          "arch", "input_hash", "status", "reason", "value")) &&
+            !store(records, reader.record, err))
             return false;
     }
     return false;
@@ -229,20 +240,23 @@ static void settle_verdicts(Records *records) {
 }
 
 static const cJSON *fetch(Records *records, const Entry *entry) {
-    SCOPED_FREE char *line = xmalloc(entry->length);
-    cJSON_Delete(records->current);
-    bool whole = pread(records->descriptor, line, entry->length, entry->offset) == (ssize_t)entry->length;
-    records->current = whole ? cJSON_ParseWithLength(line, entry->length) : NULL;
-    if (!records->current) { // going on would summarise a part of the records as if it were all
+    Text *bytes = &records->unpacked.bytes;
+    if (entry->length > bytes->capacity)
+        *bytes = (Text){xrealloc(bytes->data, 2UL * entry->length), .capacity = 2UL * entry->length};
+    int64_t written = records->size - (int64_t)records->unwritten.length;
+    if (entry->offset >= written)
+        memcpy(bytes->data, records->unwritten.data + (entry->offset - written), entry->length);
+    else if (pread(records->descriptor, bytes->data, entry->length, entry->offset) != (ssize_t)entry->length) {
+        // Going on would summarise a part of the records as if it were all.
         notice("cannot read back a temporary file");
         abort();
     }
     if (records->settled_count < records->timed_count)
         settle_verdicts(records);
-    if (entry->timed) {
-        record_upgrade(records->current);
-        record_set_verdict(records->current, records->timed[entry->timed - 1].timing.verdict);
-    }
+    records->current = record_unpack(&records->unpacked);
+    Verdict verdict = entry->timed ? records->timed[entry->timed - 1].timing.verdict : VERDICT_NONE;
+    if (verdict != VERDICT_NONE)
+        json_get(records->current, "verdict")->valuestring = (char *)verdict_names[verdict];
     return records->current;
 }
 
@@ -259,6 +273,14 @@ const cJSON *records_next(Records *records) {
 
 const cJSON *records_next_any(Records *records) {
     return records->position < records->count ? fetch(records, &records->entries[records->position++]) : NULL;
+}
+
+size_t records_position(const Records *records) {
+    return records->position - 1;
+}
+
+const cJSON *records_at(Records *records, size_t position) {
+    return fetch(records, &records->entries[position]);
 }
 
 void records_rewind(Records *records) {

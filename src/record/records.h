@@ -57,6 +57,10 @@ void records_select(Records *records, const Section *section);
 // As records_next, but records of every type, in the order added. records_rewind restarts it.
 const cJSON *records_next_any(Records *records);
 
+// Where the record last returned by records_next lies while all are selected, and the record that lies there.
+size_t records_position(const Records *records);
+const cJSON *records_at(Records *records, size_t position);
+
 // The run records: an array.
 const cJSON *records_runs(const Records *records);
 

@@ -8,6 +8,12 @@
 // The character at *text, which is advanced past it. A byte that starts no valid character gives U+FFFD.
 uint32_t utf8_next(const char **text);
 
+static inline bool utf8_is_ascii(const char *text) {
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
 // A copy with U+FFFD for each invalid byte. The caller frees it.
 char *utf8_mend(const char *text);
 

@@ -1,7 +1,10 @@
 #include "report/coverage.h"
 
+#include "base/hash_index.h"
 #include "base/names.h"
 #include "record/record.h"
+
+#include <math.h>
 
 enum { MAX_SHARDS_CHECKED = 10000, MAX_NAMED = 20 };
 
@@ -67,23 +70,25 @@ static void check_plan(const Records *records, const cJSON *first, const char *k
 }
 
 static void check_cases(Records *records, Strings *warnings) {
-    SCOPED(names_free) Names cases = {0}, seeds = {0}, inputs = {0}, versions = {0}, repeated_names = {0};
+    SCOPED(hash_index_free) HashIndex cases = {0}, inputs = {0}, versions = {0};
+    SCOPED(names_free) Names seeds = {0}, repeated_names = {0};
     size_t repeats = 0;
+    double last_seed = NAN;
     records_select(records, NULL);
     for (const cJSON *record; (record = records_next(records));) {
         const char *input = json_text(record, "input"), *hash = json_text(record, "input_hash");
-        SCOPED_FREE char *key = xformat("%s %s %s %s", record_case_id(record).text, hash, json_text(record, "gpu"),
-                                        json_text(record, "arch"));
-        size_t known = cases.list.count;
-        repeats += record_ok(record) && names_add(&cases, key) < known;
-        SCOPED_FREE char *seed = record_value_text(json_get(record, "seed"));
-        names_add(&seeds, seed);
-        if (!*input || !*hash)
-            continue;
-        SCOPED_FREE char *version = xformat("%s %s", record_case_id(record).text, hash);
-        size_t known_versions = versions.list.count, known_inputs = inputs.list.count;
-        if (names_add(&versions, version) == known_versions &&
-            names_add(&inputs, record_case_id(record).text) < known_inputs)
+        Hash id = record_case_hash(record), version = id;
+        hash_string(&version, hash);
+        Hash on_machine = version;
+        hash_string(&on_machine, json_text(record, "gpu"));
+        hash_string(&on_machine, json_text(record, "arch"));
+        repeats += record_ok(record) && !hash_index_is_new(&cases, on_machine);
+        if (json_number(record, "seed") != last_seed) {
+            SCOPED_FREE char *seed = record_value_text(json_get(record, "seed"));
+            names_add(&seeds, seed);
+            last_seed = json_number(record, "seed");
+        }
+        if (*input && *hash && hash_index_is_new(&versions, version) && !hash_index_is_new(&inputs, id))
             names_add(&repeated_names, input);
     }
     SCOPED_FREE char *seed_list = list_briefly(&seeds.list), *name_list = list_briefly(&repeated_names.list);

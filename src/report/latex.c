@@ -1,6 +1,6 @@
 // A report as LaTeX to \input. It needs no package, and any engine sets it with the default fonts.
-#include "record/blocks.h"
 #include "record/utf8.h"
+#include "report/blocks.h"
 
 enum { ROWS_PER_PAGE = 40 }; // a tabular cannot break across pages
 

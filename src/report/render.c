@@ -1,6 +1,6 @@
 // A report as plain text or Markdown.
-#include "record/blocks.h"
 #include "record/utf8.h"
+#include "report/blocks.h"
 
 #include <ctype.h>
 

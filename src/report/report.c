@@ -1,8 +1,8 @@
 #include "report/report.h"
 
-#include "record/blocks.h"
 #include "record/record.h"
 #include "record/utf8.h"
+#include "report/blocks.h"
 
 #include <math.h>
 #include <stdarg.h>

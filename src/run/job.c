@@ -172,7 +172,8 @@ void case_timed(Case *c, const double *samples, size_t count, double tick, const
     cJSON *outcome = outcome_measured(samples, count, tick, c->unit);
     if (record_ok(outcome)) {
         json_set_text(json_set_text(outcome, "role", role_names[timing->role]), "comparison", c->comparison);
-        record_set_verdict(outcome, timing->verdict);
+        if (timing->verdict != VERDICT_NONE)
+            json_set_text(outcome, "verdict", verdict_names[timing->verdict]);
         if (isinf(timing->rank))
             json_set_flag(outcome, "secondary", true);
     }

@@ -119,7 +119,7 @@ static void succeed(Case *c) {
     if (job->target && !job->gpu)
         case_static(c);
     else
-        case_measured(c, samples, COUNT_OF(samples), 0.032);
+        case_timed(c, samples, COUNT_OF(samples), 0.032, &(Timing){.verdict = VERDICT_BEST});
 }
 
 // Each turn is far below any time limit, and their sum is not.

@@ -1,0 +1,129 @@
+// Samples show only the noise within a run. Between runs, buffers lie elsewhere, a launch costs more or less, and the
+// host's processor and the device's launcher settle into other states. The sizes below are of H100s and H200s.
+#include "record/change.h"
+
+#include "measure/statistics.h"
+#include "record/record.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+static const double FALSE_ALARMS = 0.05; // the share of pairs of unchanged runs that may show any change
+static const double SHIFT = 0.005, SHIFT_US = 0.1, SHIFT_OF_HOST = 0.1, SHIFT_OF_OTHER_CHOICES = 0.03;
+static const double SHARED_SHIFT = 0.25; // of the variance, what the cases of one run have in common
+enum { LEAST_POOL = 3 };
+
+static const struct {
+    const char *variants; // an extended glob
+    double shift;
+} UNSTEADY[] = {
+    {"@(cdp*|dynamic)", 0.06},                      // they launch kernels from the device
+    {"@(*.sys|*.sys.*|host|graph)", SHIFT_OF_HOST}, // they wait for the host
+};
+
+static double shift_of(const cJSON *record, double value) {
+    double share = json_flag(json_get(record, "metrics"), "host_driven") ? SHIFT_OF_HOST : SHIFT;
+    for (size_t i = 0; i < COUNT_OF(UNSTEADY); i++)
+        if (fnmatch(UNSTEADY[i].variants, json_text(record, "variant"), FNM_EXTMATCH) == 0)
+            share = fmax(share, UNSTEADY[i].shift);
+    return hypot(share * value, equal(json_text(record, "unit"), "us") ? SHIFT_US : 0);
+}
+
+// The interval of the median supposes independent samples. But a GPU or its host can stay in a faster or slower state
+// for many samples, and the next run may dwell in any state that this one saw. So their spread counts as noise too.
+static Spread noise_of(const cJSON *record, double value) {
+    const cJSON *list = json_get(record, "samples"), *item;
+    SCOPED_FREE double *samples = xcalloc((size_t)cJSON_GetArraySize(list), sizeof *samples);
+    size_t count = 0;
+    cJSON_ArrayForEach (item, list)
+        samples[count++] = item->valuedouble;
+    Spread noise = count ? middle_spread(samples, count) : (Spread){value, value};
+    noise = (Spread){fmin(value, noise.low), fmax(value, noise.high)};
+    cJSON_ArrayForEach (item, json_get(record, "ci95"))
+        noise = (Spread){fmin(noise.low, item->valuedouble), fmax(noise.high, item->valuedouble)};
+    return noise;
+}
+
+Figure figure_of(const cJSON *record) {
+    static const char *const tuned[] = {"mapping", "threshold", "parent_block", "blocks_per_sm"};
+    const cJSON *metrics = json_get(record, "metrics");
+    double value = json_number(record, "value");
+    Spread noise = noise_of(record, value);
+    Hash choices = {0};
+    for (size_t i = 0; i < COUNT_OF(tuned); i++)
+        record_hash_value(&choices, json_get(metrics, tuned[i]));
+    return (Figure){value,
+                    (float)noise.low,
+                    (float)noise.high,
+                    (float)shift_of(record, value),
+                    (float)json_number(metrics, "launch_us"),
+                    (uint32_t)MAX(json_integer(metrics, "host_launches"), 1),
+                    (uint32_t)choices.low};
+}
+
+// How many standard deviations none of `count` unchanged figures is likely to move by.
+static double critical_deviations(size_t count) {
+    double deviations = 0;
+    while (erfc(deviations / M_SQRT2) / 2 * (double)count > FALSE_ALARMS)
+        deviations += 0.01;
+    return deviations;
+}
+
+typedef struct {
+    double growth;     // of the value, as a fraction
+    double deviations; // the same in standard deviations
+    double gap;        // between the two sides' noise, likewise
+} Excess;
+
+// How much longer `slow` takes than `fast`, beyond what dearer launches explain.
+static Excess excess_of(const Figure *fast, const Figure *slow) {
+    double dearer_us = fmax((double)slow->launch_us - (double)fast->launch_us, 0);
+    double explained = dearer_us > 0 ? dearer_us * fmin(slow->launches, fast->value / (double)fast->launch_us) : 0;
+    double shift = fmin((double)fast->shift, (double)slow->shift), excess = slow->value - fast->value - explained;
+    if (fast->choices != slow->choices)
+        shift = hypot(shift, SHIFT_OF_OTHER_CHOICES * fast->value);
+    double gap = (double)slow->low - (double)fast->high - explained;
+    return (Excess){excess ? excess / fast->value : 0, excess ? excess / shift : 0, gap ? gap / shift : 0};
+}
+
+static Excess excess_toward(const FigurePair *pair, int change) {
+    return change > 0 ? excess_of(pair->old, pair->new) : excess_of(pair->new, pair->old);
+}
+
+typedef struct {
+    uint32_t cases, moved;
+} Pool;
+
+// A change that is too small to show in one short case still shows where most cases of a kernel have it.
+static void judge_direction(FigurePair *pairs, size_t count, int change, double threshold, size_t pool_count) {
+    double critical = critical_deviations(count);
+    SCOPED_FREE Pool *pools = xcalloc(pool_count, sizeof *pools);
+    for (size_t i = 0; i < count; i++)
+        for (int kind = 0; kind < POOL_KINDS; kind++)
+            pools[pairs[i].pools[kind]].cases++;
+    for (int pass = 0; pass < 2; pass++)
+        for (FigurePair *pair = pairs; pair < pairs + count; pair++) {
+            Excess excess = excess_toward(pair, change);
+            if (excess.growth <= threshold)
+                continue;
+            if (excess.gap > critical)
+                pair->change = change;
+            for (int kind = 0; kind < POOL_KINDS; kind++) {
+                Pool *pool = &pools[pair->pools[kind]];
+                double independent = pool->cases / (1 + (pool->cases - 1) * SHARED_SHIFT);
+                if (pass == 0)
+                    pool->moved += excess.deviations * sqrt(independent) > critical;
+                else if (pool->moved >= LEAST_POOL && 2 * pool->moved > pool->cases)
+                    pair->change = change;
+            }
+        }
+}
+
+void judge_changes(FigurePair *pairs, size_t count, double threshold) {
+    size_t pool_count = 0;
+    for (size_t i = 0; i < count; i++)
+        for (int kind = 0; kind < POOL_KINDS; kind++)
+            pool_count = MAX(pool_count, pairs[i].pools[kind] + 1);
+    judge_direction(pairs, count, 1, threshold, pool_count);
+    judge_direction(pairs, count, -1, threshold, pool_count);
+}
