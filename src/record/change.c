@@ -9,24 +9,24 @@
 #include <math.h>
 
 static const double FALSE_ALARMS = 0.05; // the share of pairs of unchanged runs that may show any change
-static const double SHIFT = 0.005, SHIFT_US = 0.1, SHIFT_OF_HOST = 0.1, SHIFT_OF_OTHER_CHOICES = 0.03;
+static const double SHIFT = 0.005, SHIFT_US = 0.1, SHIFT_OF_HOST = 0.1, SHIFT_OF_OTHER_MAPPING = 0.03;
+static const double SHIFT_OF_DEVICE_LAUNCHES = 0.06, SHIFT_OF_DEVICE_LAUNCHES_US = 4;
 static const double SHARED_SHIFT = 0.25; // of the variance, what the cases of one run have in common
 enum { LEAST_POOL = 3 };
 
-static const struct {
-    const char *variants; // an extended glob
-    double shift;
-} UNSTEADY[] = {
-    {"@(cdp*|dynamic)", 0.06},                      // they launch kernels from the device
-    {"@(*.sys|*.sys.*|host|graph)", SHIFT_OF_HOST}, // they wait for the host
-};
+static bool variant_matches(const cJSON *record, const char *glob) {
+    return fnmatch(glob, json_text(record, "variant"), FNM_EXTMATCH) == 0;
+}
 
 static double shift_of(const cJSON *record, double value) {
-    double share = json_flag(json_get(record, "metrics"), "host_driven") ? SHIFT_OF_HOST : SHIFT;
-    for (size_t i = 0; i < COUNT_OF(UNSTEADY); i++)
-        if (fnmatch(UNSTEADY[i].variants, json_text(record, "variant"), FNM_EXTMATCH) == 0)
-            share = fmax(share, UNSTEADY[i].shift);
-    return hypot(share * value, equal(json_text(record, "unit"), "us") ? SHIFT_US : 0);
+    bool waits_for_host =
+        json_flag(json_get(record, "metrics"), "host_driven") || variant_matches(record, "@(*.sys*|host|graph)");
+    double shift = value * (waits_for_host ? SHIFT_OF_HOST : SHIFT);
+    if (variant_matches(record, "dynamic"))
+        shift = value * SHIFT_OF_DEVICE_LAUNCHES;
+    else if (variant_matches(record, "cdp*"))
+        shift = hypot(shift, fmin(value * SHIFT_OF_DEVICE_LAUNCHES, SHIFT_OF_DEVICE_LAUNCHES_US));
+    return hypot(shift, equal(json_text(record, "unit"), "us") ? SHIFT_US : 0);
 }
 
 // The interval of the median supposes independent samples. But a GPU or its host can stay in a faster or slower state
@@ -45,20 +45,18 @@ static Spread noise_of(const cJSON *record, double value) {
 }
 
 Figure figure_of(const cJSON *record) {
-    static const char *const tuned[] = {"mapping", "threshold", "parent_block", "blocks_per_sm"};
     const cJSON *metrics = json_get(record, "metrics");
     double value = json_number(record, "value");
     Spread noise = noise_of(record, value);
-    Hash choices = {0};
-    for (size_t i = 0; i < COUNT_OF(tuned); i++)
-        record_hash_value(&choices, json_get(metrics, tuned[i]));
+    Hash mapping = {0};
+    record_hash_value(&mapping, json_get(metrics, "mapping"));
     return (Figure){value,
                     (float)noise.low,
                     (float)noise.high,
                     (float)shift_of(record, value),
                     (float)json_number(metrics, "launch_us"),
                     (uint32_t)MAX(json_integer(metrics, "host_launches"), 1),
-                    (uint32_t)choices.low};
+                    (uint32_t)mapping.low};
 }
 
 // How many standard deviations none of `count` unchanged figures is likely to move by.
@@ -77,11 +75,11 @@ typedef struct {
 
 // How much longer `slow` takes than `fast`, beyond what dearer launches explain.
 static Excess excess_of(const Figure *fast, const Figure *slow) {
-    double dearer_us = fmax((double)slow->launch_us - (double)fast->launch_us, 0);
+    double dearer_us = fmax((double)slow->launch_us - (double)fast->launch_us, 0); // 0 where either is NaN
     double explained = dearer_us > 0 ? dearer_us * fmin(slow->launches, fast->value / (double)fast->launch_us) : 0;
     double shift = fmin((double)fast->shift, (double)slow->shift), excess = slow->value - fast->value - explained;
-    if (fast->choices != slow->choices)
-        shift = hypot(shift, SHIFT_OF_OTHER_CHOICES * fast->value);
+    if (fast->mapping != slow->mapping)
+        shift = hypot(shift, SHIFT_OF_OTHER_MAPPING * fast->value);
     double gap = (double)slow->low - (double)fast->high - explained;
     return (Excess){excess ? excess / fast->value : 0, excess ? excess / shift : 0, gap ? gap / shift : 0};
 }

@@ -56,6 +56,49 @@ def test_verdicts(compare, old, new, verdict, ratio, code):
     assert (records[0]["verdict"], records[0]["ratio"]) == (verdict, ratio)
 
 
+def crowd(count=1000):
+    return [result(input=f"other-{number}", variant="other", benchmark="other") for number in range(count)]
+
+
+def verdicts(records, variant="v"):
+    return [record["verdict"] for record in records if record.get("variant") == variant]
+
+
+def test_among_many_cases_a_change_needs_more_evidence(compare):
+    old, doubtful, slow = result(noise=2.5), result(106.5, noise=2.5), result(110, noise=2.5)
+    compare([old], [doubtful], code=1)
+    compare([old, *crowd()], [doubtful, *crowd()])
+    records, _ = compare([old, *crowd()], [slow, *crowd()], code=1)
+    assert verdicts(records) == ["slower"]
+
+
+def test_dearer_launches_explain_a_chain_of_short_kernels_but_not_a_long_one(compare):
+    def timed(value, launch_us, launches):
+        return result(value, 0.1, metrics={"launch_us": launch_us, "host_launches": launches})
+
+    compare([timed(100, 1.7, 50)], [timed(110, 1.9, 50)])
+    compare([timed(100, 1.9, 50)], [timed(110, 1.9, 50)], code=1)
+    compare([timed(100, 1.7, 1)], [timed(110, 1.9, 1)], code=1)
+
+
+def test_the_hosts_speed_and_a_tuners_luck_are_allowed_for(compare):
+    host = {"host_driven": True}
+    compare([result(metrics=host)], [result(115, metrics=host)])
+    compare([result(metrics=host)], [result(140, metrics=host)], code=1)
+    old = [result(metrics={"mapping": {"batch": 4}}), *crowd()]
+    compare(old, [result(110, metrics={"mapping": {"batch": 8}}), *crowd()])
+    compare(old, [result(110, metrics={"mapping": {"batch": 4}}), *crowd()], code=1)
+
+
+def test_a_short_kernel_is_caught_by_its_cases_together(compare):
+    def short(*values):
+        return [result(value, 0.2, input=str(number)) for number, value in enumerate(values)] + crowd()
+
+    compare(short(4, 4, 4, 4, 4, 4), short(4.4, 4, 4, 4, 4, 4))
+    records, _ = compare(short(4, 4, 4, 4, 4, 4), short(4.4, 4.4, 4.4, 4.4, 4.4, 4.1), code=1)
+    assert verdicts(records) == ["slower"] * 5 + ["within-noise"]
+
+
 def test_threshold(compare):
     compare([result()], [result(108)], "--threshold", 10)
     compare([result()], [result(103)], "--threshold", 2.5, code=1)
