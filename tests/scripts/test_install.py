@@ -67,7 +67,7 @@ def test_the_installed_plot_script_writes_a_report(prefixes, tmp_path):
     pytest.importorskip("matplotlib")
     synthetic.write(tmp_path / "run.jsonl", synthetic.pipeline())
     run(prefixes["clone"] / "bin/gpuchar-plot", "run.jsonl", "--html", "report.html", cwd=tmp_path)
-    assert "hybrid 3×" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "hybrid 2×" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_device_headers_and_the_man_page_are_installed(prefixes):

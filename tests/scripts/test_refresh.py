@@ -34,7 +34,8 @@ def test_the_figures_in_the_docs_are_current():
 
 def test_records_go_to_a_folder_named_after_the_gpu_and_name_no_local_path(tmp_path):
     measure(tmp_path, 0, "--datasets", tmp_path, "sweep")
-    (saved,) = (tmp_path / "results").glob("*/*")
+    saved, duration = sorted((tmp_path / "results").glob("*/*"))
+    assert re.fullmatch(r"\d+\.\d \d+\n", duration.read_text())
     assert saved == tmp_path / "results/h100-80gb-hbm3/sweep.jsonl"
     assert saved.read_text().startswith("sweep real @large --precision f32,f64 --require-gpu")
 
@@ -63,6 +64,26 @@ def test_a_block_is_filled_and_then_current(tmp_path):
     page.write_text(START.replace(" -->", " results/GPU/pipeline.jsonl --format=table -->") + END)
     fill(tmp_path, page)
     assert re.search(r"CUDA 13.0\):\n\n```text\n[^|]*91.5[^|]*\n```\n\n" + END, page.read_text())
+
+
+def test_a_page_takes_its_headline_table_and_the_folder_has_them_all(tmp_path):
+    folder = tmp_path / "gpu-a"
+    folder.mkdir()
+    synthetic.write(folder / "pipeline.jsonl", [synthetic.run() | {"driver": "580.1"}, *synthetic.pipeline()])
+    (folder / "pipeline.seconds").write_text("12.5 16\n")
+    (folder / "note.md").write_text("A saved table.\n")
+    page = tmp_path / "page.md"
+    headline = START.replace(" -->", " --summary | tables 'Speed-up*' -->")
+    page.write_text(
+        f"{headline}{END}<!-- figures: durations -->\n{END}<!-- figures: cat results/GPU/note.md -->\n{END}"
+    )
+    fill(tmp_path, page)
+    text, whole = page.read_text(), (folder / "README.md").read_text()
+    assert "Speed-up of hybrid" in text and "What the tuner chose" not in text
+    assert "Speed-up of hybrid" in whole and "What the tuner chose" in whole
+    assert "| GPU A | 16 | 12.5 |" in text and "A saved table." in text
+    page.write_text(headline.replace("Speed-up", "Slow-down") + END)
+    assert "finds no such table" in fill(tmp_path, page, code=1).stderr
 
 
 def test_a_block_with_no_end_is_refused_and_swallows_nothing(tmp_path):
