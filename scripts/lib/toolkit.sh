@@ -68,11 +68,20 @@ install_wheels() {
     rm -rf "$wheels"
 }
 
+nvdisasm_from_conda() {
+    local client folder=$deps/conda-nvdisasm
+    client=$(type -P micromamba mamba conda | head -n 1) || true
+    [[ $client ]] || return 1
+    say "installing with ${client##*/} from conda-forge into $deps/cuda: cuda-nvdisasm 12"
+    quietly "$client" create --yes --prefix "$folder" --quiet --override-channels --channel conda-forge --no-deps \
+        'cuda-nvdisasm=12.*' && install -D "$folder/bin/nvdisasm" "$deps/cuda/bin/nvdisasm" && rm -rf "$folder"
+}
+
 # CUDA 12 has no wheel of nvdisasm. A newer one reads its code, except that those after 13.0 have dropped Volta.
 install_nvdisasm() {
     if [[ $1 == 12.* ]]; then
-        ! install_wheels 'nvidia-cuda-nvdisasm<13.1' || return 0
-        say "taking the newest nvdisasm instead, which cannot read sm_70"
+        ! { install_wheels 'nvidia-cuda-nvdisasm<13.1' 2>/dev/null || nvdisasm_from_conda; } || return 0
+        say "taking the newest nvdisasm instead, which cannot read sm_70; with conda on PATH, that of CUDA 12 is taken"
     fi
     install_wheels nvidia-cuda-nvdisasm
 }

@@ -8,14 +8,20 @@
 #include <ctype.h>
 #include <nvJitLink.h>
 
-#define LINKER(function) TOOLKIT(PART_NVJITLINK, function)
+// In the early releases of CUDA 12, the library has its functions only under names that hold a version.
+static AnyFunction linker_symbol(const char *name) {
+    SCOPED_FREE char *versioned = xformat("__%s_12_0", name);
+    return toolkit_symbol(PART_NVJITLINK, toolkit_symbol(PART_NVJITLINK, name) ? name : versioned);
+}
+
+#define LINKER(function) ((__typeof__(&(function)))linker_symbol(#function))
 
 static bool link_device_runtime(const char *arch, Text *cubin, Error *err) {
-    if (!LINKER(nvJitLinkCreate))
-        return FAIL_AS(err, ERROR_SKIPPED, "device-side launches need nvJitLink from CUDA 12.4 or later");
+    // Its own cache would load the driver. Older releases have none, and reject the option.
+    uint32_t option_count = 1 + (toolkit_part(PART_NVJITLINK)->release >= 12090);
     SCOPED_FREE char *arch_option = xformat("-arch=%s", arch);
     nvJitLinkHandle linker;
-    if (LINKER(nvJitLinkCreate)(&linker, 2, (const char *[]){arch_option, "-no-cache"}) != NVJITLINK_SUCCESS)
+    if (LINKER(nvJitLinkCreate)(&linker, option_count, (const char *[]){arch_option, "-no-cache"}) != NVJITLINK_SUCCESS)
         return FAIL(err, "nvJitLink does not know %s", arch);
     size_t size = 0;
     bool ok = !LINKER(nvJitLinkAddData)(linker, NVJITLINK_INPUT_CUBIN, cubin->data, cubin->length, "unit") &&

@@ -18,7 +18,9 @@
 
 typedef enum { PROGRAM, LIBRARY, UNLOADED_LIBRARY, PLAIN_FILE } PartKind;
 
-enum { OLDEST_MAJOR = 12 };
+enum { OLDEST_MAJOR = 12, TURING = 75, LAST_FOR_VOLTA = 13000 };
+
+static bool reads_volta; // nvdisasm must
 
 static const struct {
     const char *name, *variable, *file, *purpose, *wheel, *conda;
@@ -100,6 +102,18 @@ static bool release_fits(Search *search, const char *path, int major) {
     return false;
 }
 
+static void read_program_version(PartInfo *info);
+
+static bool knows_target(Search *search, char *path) {
+    PartInfo info = {.path = path};
+    if (search->part == PART_NVDISASM && reads_volta)
+        read_program_version(&info);
+    if (info.release > LAST_FOR_VOLTA && !search->refusal.length)
+        text_printf(&search->refusal, "%s is from CUDA %s, which cannot read code from before sm_%d; ", path,
+                    info.version, TURING);
+    return info.release <= LAST_FOR_VOLTA;
+}
+
 static char *locate(Search *search) {
     const char *file = wanted[search->part].file;
     PartKind kind = wanted[search->part].kind;
@@ -109,7 +123,8 @@ static char *locate(Search *search) {
         SCOPED(strings_free) Strings list = strings_split(roots[r] ? roots[r] : "", ":");
         for (size_t i = 0; i < list.count; i++) {
             SCOPED_FREE char *path = find_under(list.items[i], file, kind);
-            if (path && (!search->major || release_fits(search, path, major_under(list.items[i]))))
+            if (path && knows_target(search, path) &&
+                (!search->major || release_fits(search, path, major_under(list.items[i]))))
                 return xstrdup(path);
         }
     }
@@ -133,14 +148,15 @@ static char *cure_of(const Search *search) {
     Part part = search->part;
     Text cure = {0};
     text_append(&cure, text_string(&search->refusal));
-    if (search->major == 12 && part == PART_CUDADEVRT) // no wheel of CUDA 12 holds it
+    int major = part == PART_NVDISASM && reads_volta ? 12 : search->major;
+    if (major == 12 && (part == PART_CUDADEVRT || part == PART_NVDISASM)) // no wheel of CUDA 12 holds these
         text_append(&cure, "run scripts/setup --prefix DIR, or install");
     else
         text_printf(&cure, "run scripts/setup, or install the wheel %s%s or", wanted[part].wheel,
-                    search->major == 12 ? "-cu12" : "");
+                    major == 12 ? "-cu12" : "");
     text_printf(&cure, " conda-forge's %s", wanted[part].conda);
-    if (search->major)
-        text_printf(&cure, " for CUDA %d", search->major);
+    if (major)
+        text_printf(&cure, " for CUDA %d", major);
     text_printf(&cure, " and set %s to its %s", wanted[part].variable, wanted[part].file);
     return text_take(&cure);
 }
@@ -229,7 +245,7 @@ static void find_part(Search *search, PartInfo *info) {
         read_library_version(part, info);
     if (info->path && wanted[part].kind == PROGRAM)
         read_program_version(info);
-    if (!release_fits(search, info->path, info->release / 1000)) {
+    if ((info->path && !knows_target(search, info->path)) || !release_fits(search, info->path, info->release / 1000)) {
         free(info->path);
         *info = (PartInfo){.name = info->name, .purpose = info->purpose};
     }
@@ -327,7 +343,7 @@ static bool check_architecture(const Target *target, Error *err) {
     if (target->sm < OLDEST_SM)
         return FAIL_AS(err, ERROR_UNAVAILABLE, "%s is too old; gpuchar needs sm_%d or later", target->arch, OLDEST_SM);
     const PartInfo *nvrtc = toolkit_part(PART_NVRTC);
-    bool dropped = nvrtc->release >= 13000 && (target->sm < 75 || target->sm == 101);
+    bool dropped = nvrtc->release >= 13000 && (target->sm < TURING || target->sm == 101);
     SCOPED_FREE char *known = strings_join(&architectures, ", ");
     return FAIL_AS(err, ERROR_UNAVAILABLE,
                    "CUDA %s does not compile for %s, only for %s; install %s toolkit " OTHER_TOOLKIT, nvrtc->version,
@@ -335,6 +351,7 @@ static bool check_architecture(const Target *target, Error *err) {
 }
 
 bool toolkit_check(const Target *target, int driver_cuda, Error *err) {
+    reads_volta |= target->sm < TURING;
     return check_compilers(err) && (!driver_cuda || check_driver(driver_cuda, err)) && check_architecture(target, err);
 }
 

@@ -1,5 +1,6 @@
 // `gpuchar data info`: what was read from each input. It loads datasets exactly as a sweep does, so it is also the way
 // to check a directory, and to fill the cache, before taking a GPU.
+#include "base/sum.h"
 #include "data/jobs.h"
 
 #include <math.h>
@@ -28,10 +29,10 @@ static bool plan_info(Plan *plan, const Options *options, Error *err) {
 }
 
 static double sum_values(const Csr *csr) {
-    long double sum = 0;
+    Sum sum = {0};
     for (int64_t i = 0; i < csr->nnz; i++)
-        sum += csr->values[i];
-    return (double)sum;
+        sum_add(&sum, csr->values[i]);
+    return sum_value(sum);
 }
 
 static bool run_info(Job *job, Error *err) {

@@ -7,8 +7,9 @@ struct Holding {
 };
 
 bool arena_alloc(Arena *arena, size_t bytes, CUdeviceptr *buffer, Error *err) {
-    bool crowds_display = arena->gpu->watchdog && (int64_t)bytes > gpu_free_bytes(arena->gpu);
-    CUresult result = crowds_display ? CUDA_ERROR_OUT_OF_MEMORY : DRIVER(cuMemAlloc)(buffer, MAX(bytes, 1));
+    bool crowds_others =
+        (arena->gpu->watchdog || arena->gpu->integrated) && (int64_t)bytes > gpu_free_bytes(arena->gpu);
+    CUresult result = crowds_others ? CUDA_ERROR_OUT_OF_MEMORY : DRIVER(cuMemAlloc)(buffer, MAX(bytes, 1));
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return FAIL_AS(err, ERROR_SKIPPED, "needs %zu more bytes of GPU memory, and %lld are free", bytes,
                        (long long)gpu_free_bytes(arena->gpu));
@@ -35,7 +36,11 @@ bool arena_pinned(Arena *arena, size_t bytes, void **on_host, CUdeviceptr *on_de
 }
 
 bool arena_module(Arena *arena, const Binary *binary, CUmodule *module, Error *err) {
-    if (!CU(err, cuModuleLoadData, module, binary->cubin.data))
+    CUresult result = DRIVER(cuModuleLoadData)(module, binary->cubin.data);
+    // Older drivers have no error of its own for it.
+    if (result == CUDA_ERROR_NOT_SUPPORTED && binary->ptx && strstr(binary->ptx, "cudaCDP2"))
+        result = CDP_NOT_SUPPORTED;
+    if (!driver_check(result, "cuModuleLoadData", err))
         return false;
     *PUSH(arena->holdings, arena->count) = (struct Holding){.module = *module};
     return true;

@@ -1,5 +1,7 @@
 #include "gpu/driver.h"
 
+#include "base/text.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -30,6 +32,28 @@ static CUresult no_function(void) {
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+// A new cuda.h may lead a name to a version that an older driver lacks. Where the type is the same, so is the call.
+#define SAME_IN_CUDA_12(function, type)                                                                                \
+    { DRIVER_NAME(function), _Generic(&function, type : #function) }
+static const struct {
+    const char *symbol, *name;
+} renamed[] = {SAME_IN_CUDA_12(cuEventElapsedTime, CUresult (*)(float *, CUevent, CUevent))};
+
+enum { OLDEST_DRIVER = 12000 };
+
+static void *find_entry(const char *symbol) {
+    void *address = dlsym(library, symbol), *asker = dlsym(library, "cuGetProcAddress_v2");
+    __typeof__(&cuGetProcAddress) ask;
+    memcpy(&ask, &asker, sizeof ask);
+    for (size_t i = 0; !address && i < COUNT_OF(renamed); i++) {
+        if (!equal(symbol, renamed[i].symbol))
+            continue;
+        if (!ask || ask(renamed[i].name, &address, OLDEST_DRIVER, CU_GET_PROC_ADDRESS_DEFAULT, NULL) != CUDA_SUCCESS)
+            address = dlsym(library, renamed[i].name);
+    }
+    return address;
+}
+
 AnyFunction driver_symbol(const char *name) {
     // Host-driven work is timed with its launches, so keep dlsym out of them.
     static _Thread_local struct {
@@ -38,7 +62,7 @@ AnyFunction driver_symbol(const char *name) {
     } recent[61];
     size_t slot = (uintptr_t)name % 61;
     if (recent[slot].name != name) {
-        void *address = loaded() ? dlsym(library, name) : NULL;
+        void *address = loaded() ? find_entry(name) : NULL;
         recent[slot].name = name;
         recent[slot].function = (AnyFunction)(library ? no_function : no_library);
         if (address)

@@ -6,12 +6,14 @@
 #include <cuda.h>
 
 // Calls any driver function and gives whether it succeeded: `CU(err, cuMemGetInfo, &free, &total)`.
-// Running out of device memory is ERROR_SKIPPED.
+// Running out of device memory is ERROR_SKIPPED, and so is CDP_NOT_SUPPORTED.
 #define CU(err, function, ...) driver_check(DRIVER(function)(__VA_ARGS__), #function, err)
 
 // The function itself, for a call whose result needs no message: `DRIVER(cuEventDestroy)(event)`.
 #define DRIVER(function) ((__typeof__(&(function)))driver_symbol(DRIVER_NAME(function)))
 #define DRIVER_NAME(function) #function // after cuda.h's macros have added the version suffix
+
+#define CDP_NOT_SUPPORTED ((CUresult)811) // CUDA_ERROR_CDP_NOT_SUPPORTED, which not every cuda.h of CUDA 12 names
 
 typedef void (*AnyFunction)(void);
 

@@ -1,5 +1,6 @@
 #include "gpu/gpu.h"
 
+#include "base/host.h"
 #include "gpu/monitor.h"
 
 #include <stdio.h>
@@ -17,6 +18,8 @@ bool driver_check(CUresult result, const char *function, Error *err) {
     if (result == CUDA_ERROR_LAUNCH_TIMEOUT)
         return FAIL_AS(err, ERROR_TIMEOUT,
                        "the display's watchdog killed a long kernel; use a smaller input, or a GPU with no display");
+    if (result == CDP_NOT_SUPPORTED)
+        return FAIL_AS(err, ERROR_SKIPPED, "the driver allows no device-side launches here, as under MPS");
     return FAIL_AS(err, result == CUDA_ERROR_OUT_OF_MEMORY ? ERROR_SKIPPED : ERROR_FAILED, "%s: %s (%s)", function,
                    meaning, name);
 }
@@ -73,6 +76,7 @@ bool gpu_query(int index, Gpu *gpu, Error *err) {
     gpu->memory_mhz = attribute(gpu, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) / 1000;
     gpu->memory_bus_bits = attribute(gpu, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
     gpu->watchdog = attribute(gpu, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+    gpu->integrated = attribute(gpu, CU_DEVICE_ATTRIBUTE_INTEGRATED);
     gpu->mig = strstr(gpu->name, " MIG ") != NULL;
 
     char *end = stpcpy(gpu->uuid, gpu->mig ? "MIG" : "GPU");
@@ -122,6 +126,8 @@ void gpu_describe(const Gpu *gpu, cJSON *object) {
     json_set_integer(object, "sm_mhz", gpu->sm_mhz);
     json_set_integer(object, "memory_mhz", gpu->memory_mhz);
     json_set_flag(object, "mig", gpu->mig);
+    if (gpu->integrated)
+        json_set_flag(object, "integrated", true);
     json_set_flag(object, "display", gpu->watchdog);
     json_set_text(object, "driver", monitor_driver_version().text);
     SCOPED_FREE char *cuda = xformat("%d.%d", gpu->driver_cuda / 1000, gpu->driver_cuda % 1000 / 10);
@@ -133,6 +139,9 @@ bool gpu_poisoned(Gpu *gpu) {
 }
 
 int64_t gpu_free_bytes(Gpu *gpu) {
+    // There cuMemGetInfo takes the page cache for used, and knows of no cgroup. The CPU's references need the rest.
+    if (gpu->integrated)
+        return MIN(host_free_bytes(), gpu->memory_bytes) / 2;
     size_t free_bytes = 0, total_bytes = 0;
     DRIVER(cuMemGetInfo)(&free_bytes, &total_bytes);
     return MAX(0, (int64_t)free_bytes - (gpu->watchdog ? gpu->memory_bytes / 8 : 0));
@@ -180,7 +189,9 @@ bool allow_pending_launches(uint64_t launches, Error *err) {
     size_t wanted = DEFAULT_PENDING_LIMIT;
     while (wanted < launches + SPARE_LAUNCHES)
         wanted *= 2;
-    if (wanted != limit && !CU(err, cuCtxSetLimit, CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT, wanted))
+    CUresult result =
+        wanted == limit ? CUDA_SUCCESS : DRIVER(cuCtxSetLimit)(CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT, wanted);
+    if (!driver_check(result == CUDA_ERROR_UNSUPPORTED_LIMIT ? CDP_NOT_SUPPORTED : result, "cuCtxSetLimit", err))
         return FAIL_IN(err, "making room for %zu pending launches", wanted);
     limit = wanted;
     return true;

@@ -13,7 +13,8 @@ typedef struct {
     int driver_cuda; // the newest CUDA that the driver supports, as 13000
     int64_t memory_bytes;
     bool mig;
-    bool watchdog; // it drives a display, and long kernels are killed
+    bool integrated; // its memory is the host's
+    bool watchdog;   // it drives a display, and long kernels are killed
     CUdevice device;
     CUcontext context;
     CUstream stream;      // all our work is ordered on it; it does not synchronise with the null stream
@@ -32,7 +33,7 @@ void gpu_describe(const Gpu *gpu, cJSON *object);
 // Whether a fault has made the context unusable. It waits for the stream.
 bool gpu_poisoned(Gpu *gpu);
 
-// Device memory that we may take, leaving some for a display.
+// Device memory that we may take, leaving some for a display. An integrated GPU gets half of what the host has free.
 int64_t gpu_free_bytes(Gpu *gpu);
 
 // These wait for the stream.

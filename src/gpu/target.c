@@ -5,6 +5,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+enum { WARP_REGISTER_UNIT = 256 };
+
 // From the CUDA Programming Guide's table of compute capabilities and the toolkit's cuda_occupancy.h. A GPU that is
 // present reports its own limits, so this table serves static mode alone.
 static const struct {
@@ -43,9 +45,10 @@ bool target_named(const char *arch, Target *target, Error *err) {
 int target_resident_blocks(const Target *target, int block_threads, int registers, int shared_bytes) {
     if (block_threads < 1 || block_threads > 1024 || shared_bytes > target->shared_per_block_bytes)
         return 0;
-    // Each of an SM's four partitions gives out registers to whole warps, 256 at a time.
+    // Each of an SM's four partitions gives out registers to whole warps, in units.
     int64_t warps = ceil_div(block_threads, WARP_THREADS);
-    int64_t warps_by_registers = 4 * (target->registers_per_sm / 4 / round_up(MAX(registers, 1) * 32L, 256));
+    int64_t warps_by_registers =
+        4 * (target->registers_per_sm / 4 / round_up(MAX(registers, 1) * 32L, WARP_REGISTER_UNIT));
     int64_t blocks = MIN(target->blocks_per_sm, MIN(target->threads_per_sm / WARP_THREADS, warps_by_registers) / warps);
     int64_t shared = round_up(shared_bytes + target->shared_reserved_bytes, target->sm >= 80 ? 128 : 256);
     return (int)(shared ? MIN(blocks, target->shared_per_sm_bytes / shared) : blocks);
@@ -54,4 +57,9 @@ int target_resident_blocks(const Target *target, int block_threads, int register
 double target_occupancy(const Target *target, int block_threads, int registers, int shared_bytes) {
     int blocks = target_resident_blocks(target, block_threads, registers, shared_bytes);
     return (double)(blocks * round_up(block_threads, WARP_THREADS)) / target->threads_per_sm;
+}
+
+int target_full_occupancy_registers(const Target *target) {
+    int unit = WARP_REGISTER_UNIT / WARP_THREADS;
+    return target->registers_per_sm / target->threads_per_sm / unit * unit;
 }

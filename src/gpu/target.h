@@ -22,3 +22,6 @@ int target_resident_blocks(const Target *target, int block_threads, int register
 
 // The same as a share of the SM's warps.
 double target_occupancy(const Target *target, int block_threads, int registers, int shared_bytes);
+
+// The most registers a thread may have while the SM still holds all its threads.
+int target_full_occupancy_registers(const Target *target);

@@ -15,7 +15,8 @@ static const Axis axes[] = {
     {.name = "cases",
      .kind = AXIS_NAMES,
      .help = "what the cases do",
-     .choices = "ok,fine,wrong,skip,crash,exit,hang,turns,forget,nan,bytes,then-crash,always-hang,fault,spin,greedy",
+     .choices = "ok,fine,wrong,skip,crash,exit,hang,turns,forget,nan,bytes,then-crash,always-hang,fault,spin,greedy,"
+                "elapsed,allocate,cdp",
      .fallback = "ok,fine",
      .quick = "ok"},
     {.name = "size", .kind = AXIS_INTEGERS, .help = "a param", .choices = "auto", .fallback = "1", .min = 1, .max = 99},
@@ -102,6 +103,16 @@ static bool launch(Case *c, Error *err) {
 
 // For the mock driver.
 static bool pretend_to_launch(Case *c, Error *err) {
+    SCOPED(arena_free) Arena arena = {.gpu = c->job->gpu};
+    SCOPED(binary_free) Binary binary = {0};
+    const cJSON *flags = c->job->options->axes;
+    Unit unit = {.source = {.files = {json_text(flags, "source")}, .device_launches = true}};
+    if (equal(c->variant, "elapsed"))
+        return CU(err, cuEventElapsedTime, &(float){0}, NULL, NULL);
+    if (equal(c->variant, "allocate"))
+        return arena_alloc(&arena, (size_t)json_integer(flags, "room"), &(CUdeviceptr){0}, err);
+    if (equal(c->variant, "cdp"))
+        return build_unit(c->job->target, &unit, &binary, err) && arena_module(&arena, &binary, &(CUmodule){0}, err);
     return (!equal(c->variant, "fault") || CU(err, cuMemsetD8, 0, 0, 1)) && gpu_wait(c->job->gpu, err);
 }
 

@@ -1,5 +1,7 @@
 """Which of the toolkit's parts are taken where the folders hold several releases."""
 
+from cli.runs import with_gpus
+
 
 def parts_under(gpuchar, **env):
     return {record["name"]: record for record in gpuchar.records("devices", env=env) if record["type"] == "part"}
@@ -35,3 +37,17 @@ def test_a_named_part_that_will_not_do_gives_the_cause(gpuchar, tmp_path):
     parts = parts_under(gpuchar, GPUCHAR_NVDISASM=tmp_path / "typo", GPUCHAR_CUSPARSE=tmp_path / "libcusparse.so.12")
     assert f"GPUCHAR_NVDISASM names {tmp_path}/typo: No such file" in parts["nvdisasm"]["cure"]
     assert "libcusparse.so.12: file too short" in parts["cusparse"]["cure"]
+
+
+def test_an_nvdisasm_that_has_dropped_volta_is_passed_over_for_it(mock, tmp_path):
+    for name, release in (("new", "13.1"), ("old", "12.9")):
+        folder = fake_toolkit(tmp_path / name, release[:2], "bin/nvdisasm")
+        (folder / "bin/nvdisasm").write_text(f"#!/bin/sh\necho 'release {release}, V{release}.1'\n")
+        (folder / "bin/nvdisasm").chmod(0o755)
+
+    def version(capability):
+        env = {"GPUCHAR_CUDA": f"{tmp_path}/new:{tmp_path}/old", "GPUCHAR_NVDISASM": "", "MOCK_MAJOR": capability}
+        found = mock.records("devices", env=with_gpus(mock, "G") | env, code=None)
+        return next(record["version"] for record in found if record.get("name") == "nvdisasm")
+
+    assert (version(9), version(7)) == ("13.1.1", "12.9.1")

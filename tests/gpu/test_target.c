@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "gpu/target.h"
 #include "tests/unit.h"
 
@@ -28,9 +29,23 @@ static void a_future_architecture_borrows_limits_and_a_typo_is_refused(UNUSED_ST
     assert_int_equal(err.kind, ERROR_USAGE);
 }
 
+static void the_full_occupancy_cap_is_the_most_that_fills_the_sm(UNUSED_STATE) {
+    static const struct {
+        const char *arch;
+        int registers;
+    } caps[] = {{"sm_70", 32}, {"sm_75", 64}, {"sm_86", 40}, {"sm_89", 40}, {"sm_90", 32}, {"sm_120", 40}};
+    for (size_t i = 0; i < COUNT_OF(caps); i++) {
+        Target target = named(caps[i].arch);
+        assert_int_equal(target_full_occupancy_registers(&target), caps[i].registers);
+        assert_true(target_occupancy(&target, 256, caps[i].registers, 0) == 1);
+        assert_true(target_occupancy(&target, 256, caps[i].registers + 1, 0) < 1);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_resource_can_limit_residency),
+        cmocka_unit_test(the_full_occupancy_cap_is_the_most_that_fills_the_sm),
         cmocka_unit_test(a_future_architecture_borrows_limits_and_a_typo_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

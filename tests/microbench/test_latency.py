@@ -72,8 +72,10 @@ def test_a_sample_compiles_for_every_other_target(gpuchar):
     assert others
     for arch in sorted(others):
         results = gpuchar.results("latency", "--arch", arch, *snippets(*SAMPLE), code=None)
-        if arch in ("sm_70", "sm_72") and "set GPUCHAR_NVDISASM" in results[0].get("reason", ""):
-            continue  # CUDA 12 beside an nvdisasm from after 13.0, which has dropped Volta
+        if arch in ("sm_70", "sm_72") and not results:
+            # CUDA 12 beside an nvdisasm from after 13.0, which has dropped Volta
+            assert "set GPUCHAR_NVDISASM" in gpuchar.run("latency", "--arch", arch, *snippets(*SAMPLE), code=3).stderr
+            continue
         assert [record["status"] for record in results] == ["ok"] * len(SAMPLE), results
 
 

@@ -8,7 +8,7 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
-BASIC_TOOLS = "awk bash cat cmp cp dirname env grep head mkdir paste realpath rm sed sort"
+BASIC_TOOLS = "awk bash cat cmp cp dirname env grep head install mkdir paste realpath rm sed sort"
 # Notes what pip was asked for, and leaves a wheel's folder where it was asked to.
 FAKE_PYTHON = 'echo "${@: -1}" >>"$HOME/asked"; mkdir -p "${@: -2:1}/nvidia/cu13/bin"'
 
@@ -75,6 +75,15 @@ def test_the_newest_nvdisasm_serves_where_there_is_none_for_volta(host):
     done = host.setup("run")
     assert (done.returncode, host.asked) == (0, ["nvidia-cuda-nvdisasm<13.1", "nvidia-cuda-nvdisasm"])
     assert "cannot read sm_70" in done.stderr
+
+
+def test_conda_gives_an_nvdisasm_for_volta_where_no_wheel_does(host):
+    host.toolkit("bin/ptxas")
+    host.program(".deps/venv/bin/python", FAKE_PYTHON + '; [[ $* != *"<"* ]]')
+    host.program("bin/micromamba", 'echo "${@: -1}" >>"$HOME/asked"; mkdir -p "$4/bin"; echo old >"$4/bin/nvdisasm"')
+    done = host.setup("run")
+    assert (done.returncode, host.asked) == (0, ["nvidia-cuda-nvdisasm<13.1", "cuda-nvdisasm=12.*"])
+    assert (host.folder / ".deps/cuda/bin/nvdisasm").read_text() == "old\n"
 
 
 def test_without_apt_it_lists_what_to_install(host):

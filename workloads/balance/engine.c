@@ -41,7 +41,7 @@ void engine_define_problem(Engine *engine) {
     if (problem_matrix_bytes(problem) > l2_bytes_of(problem) && (!engine->schedule || engine->schedule->coalesced))
         engine_define(engine, "STREAMING", "");
     if (engine->tuning.fills_sm && !engine->unit.cap.registers)
-        engine->unit.cap.registers = problem->job->target->registers_per_sm / problem->job->target->threads_per_sm;
+        engine->unit.cap.registers = target_full_occupancy_registers(problem->job->target);
     if (engine->unit.cap.registers || engine->unit.cap.spill != SPILL_LOCAL) {
         engine->unit.cap.kernel = "run";
         engine->unit.cap.block_threads = engine->tuning.block;
@@ -93,7 +93,7 @@ static void choose_schedule(Engine *engine) {
     if (problem_matrix_bytes(problem) > (double)gpu->l2_bytes && engine->schedule->coalesced)
         choice_define(choice, "STREAMING", "");
     if (engine->tuning.fills_sm)
-        choice->registers = gpu->registers_per_sm / gpu->threads_per_sm;
+        choice->registers = target_full_occupancy_registers(problem->job->target);
     // A few classes, so that datasets share kernels.
     static const int classes[] = {4, 32, 128, 512, INT32_MAX};
     const int *longest = classes;

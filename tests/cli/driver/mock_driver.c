@@ -1,5 +1,7 @@
 // A libcuda.so.1 that has GPUs and runs nothing: one for each name in the comma-separated MOCK_GPUS, or, where that is
-// empty, a driver that fails. Any cuMemsetD8 is a fault that poisons the context.
+// empty, a driver that fails. Any cuMemsetD8 is a fault that poisons the context. It is as old as CUDA 12.0.
+// MOCK_MAJOR is their compute capability, MOCK_INTEGRATED makes the GPUs share the host's memory, and MOCK_LOAD_ERROR
+// is the result of loading a module.
 #include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,13 +62,16 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
 
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device) {
     (void)device;
-    *bytes = (size_t)1 << 30;
+    *bytes = (size_t)1 << (getenv("MOCK_INTEGRATED") ? 50 : 30);
     return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
     (void)device;
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+    const char *major = getenv("MOCK_MAJOR") ? getenv("MOCK_MAJOR") : "9";
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? (int)strtol(major, NULL, 10) : 0;
+    if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED)
+        *value = getenv("MOCK_INTEGRATED") != NULL;
     return CUDA_SUCCESS;
 }
 
@@ -96,5 +101,32 @@ CUresult cuMemsetD8(CUdeviceptr to, unsigned char byte, size_t count) {
 CUresult cuStreamSynchronize(CUstream stream) {
     (void)stream;
     return sticky;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *buffer, size_t bytes) {
+    *buffer = bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    (void)module, (void)image;
+    const char *error = getenv("MOCK_LOAD_ERROR");
+    return error ? (CUresult)strtol(error, NULL, 10) : CUDA_SUCCESS;
+}
+
+static CUresult elapsed_time(float *ms, CUevent start, CUevent stop) {
+    (void)start, (void)stop;
+    *ms = 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *status) {
+    (void)flags, (void)status;
+    CUresult (*function)(float *, CUevent, CUevent) = elapsed_time;
+    if (version > 12000 || strcmp(name, "cuEventElapsedTime") != 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    memcpy(address, &function, sizeof *address);
+    return CUDA_SUCCESS;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

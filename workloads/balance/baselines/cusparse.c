@@ -4,6 +4,10 @@
 
 #include "base/host.h"
 
+#if CUSPARSE_VERSION < 12300 // from CUDA 12.4, which may still be the library that is loaded
+__typeof__(cusparseSpMV) cusparseSpMV_preprocess;
+#endif
+
 typedef struct {
     Converted converted;
     cusparseDnVecDescr_t x, y;

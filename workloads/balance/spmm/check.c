@@ -7,6 +7,7 @@
 
 #include "base/host.h"
 #include "base/random.h"
+#include "base/sum.h"
 #include "data/capacity.h"
 #include "workloads/balance/engine.h"
 
@@ -81,17 +82,18 @@ static void anchor_rows(int64_t begin, int64_t end, void *state) {
     const Problem *problem = work->problem;
     const Csr *matrix = problem->matrix;
     for (int64_t row = begin; row < end; row++) {
-        long double sum = 0, magnitude = 0;
+        Sum sum = {0};
+        double magnitude = 0;
         int k = anchor_column(row, problem->extent);
         for (int64_t i = matrix->offsets[row]; i < matrix->offsets[row + 1]; i++) {
-            long double term = work->values ? store_value(problem->precision, matrix->values[i], work->values, i)
-                                            : test_number(&work->data, work->data.values_key, i);
-            term *= test_number(&work->data, work->data.x_key, (int64_t)matrix->columns[i] * problem->extent + k);
-            sum += term;
-            magnitude += fabsl(term);
+            double value = work->values ? store_value(problem->precision, matrix->values[i], work->values, i)
+                                        : test_number(&work->data, work->data.values_key, i);
+            double x = test_number(&work->data, work->data.x_key, (int64_t)matrix->columns[i] * problem->extent + k);
+            sum_add_product(&sum, value, x);
+            magnitude += fabs(value * x);
         }
-        work->anchors[2 * row] = (double)sum;
-        work->anchors[2 * row + 1] = (double)magnitude;
+        work->anchors[2 * row] = sum_value(sum);
+        work->anchors[2 * row + 1] = magnitude;
     }
 }
 

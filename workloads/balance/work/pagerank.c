@@ -1,5 +1,6 @@
 // PageRank: a fixed number of pull iterations from equal ranks, so that every schedule does the same work.
 #include "base/host.h"
+#include "base/sum.h"
 #include "workloads/balance/engine.h"
 
 #include <math.h>
@@ -47,15 +48,15 @@ static void pull(int64_t begin, int64_t end, void *state) {
     const Csr *into = step->problem->matrix;
     double base = step->problem->work.pagerank.base, damping = step->problem->work.pagerank.damping;
     for (int64_t vertex = begin; vertex < end; vertex++) {
-        long double sum = 0;
+        Sum sum = {0};
         double error = 0;
         for (int64_t i = into->offsets[vertex]; i < into->offsets[vertex + 1]; i++) {
-            sum += step->given[into->columns[i]];
+            sum_add(&sum, step->given[into->columns[i]]);
             error += step->given_error[into->columns[i]];
         }
         double growth =
             rounding_growth(step->problem, (double)(into->offsets[vertex + 1] - into->offsets[vertex]) + 12);
-        step->ranks[vertex] = (double)(base + damping * sum);
+        step->ranks[vertex] = fma(damping, sum_value(sum), base);
         step->bounds[vertex] = damping * error * (1 + growth) + growth * step->ranks[vertex];
     }
 }

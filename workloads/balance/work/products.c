@@ -4,6 +4,7 @@
 // that f32 holds exactly. In the real pass a row of n entries may be off by ((1 + u)^(n + 2) - 1) times the sum of its
 // products' magnitudes, in any order of addition (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1).
 #include "base/host.h"
+#include "base/sum.h"
 #include "workloads/balance/engine.h"
 
 #include <float.h>
@@ -44,14 +45,15 @@ static void multiply_rows(int64_t begin, int64_t end, void *state) {
     const Product *product = state;
     const Csr *matrix = product->problem->matrix;
     for (int64_t row = begin; row < end; row++) {
-        long double sum = 0, magnitude = 0;
+        Sum sum = {0};
+        double magnitude = 0;
         for (int64_t i = matrix->offsets[row]; i < matrix->offsets[row + 1]; i++) {
-            long double term = (long double)product->values[i] * product->x[matrix->columns[i]];
-            sum += term;
-            magnitude += fabsl(term);
+            double value = product->values[i], x = product->x[matrix->columns[i]];
+            sum_add_product(&sum, value, x);
+            magnitude += fabs(value * x);
         }
-        product->y[row] = (double)sum;
-        product->magnitudes[row] = (double)magnitude;
+        product->y[row] = sum_value(sum);
+        product->magnitudes[row] = magnitude;
     }
 }
 
