@@ -179,6 +179,8 @@ bool schedule_tune(const Schedule *variant, const Problem *problem, const Schedu
     Tuning tuned = {DEFAULT_BLOCK, 1, 4};
     if ((*schedule)->tune)
         (*schedule)->tune(problem, &tuned);
+    if (problem->workload == &triangles_workload && problem->rows.max_row > 32) // one such atom is work enough
+        tuned = (Tuning){DEFAULT_BLOCK, tuned.group, 1};
     tuning->block = tuning->block ? tuning->block : MAX(tuned.block, MIN(tuning->group, (*schedule)->max_group));
     // What a block stages must fit in its static shared memory.
     size_t staged_bytes = (size_t)problem->panel * real_bytes(problem) + sizeof(short);

@@ -8,7 +8,8 @@
 
 #define DEVICE_FILE(name) "workloads/balance/traversal/device/" name
 
-enum { ADAPTIVE_BLOCK = 1024, ADAPTIVE_ITEMS = 4 };
+// Two blocks share an SM, so that one works while the other waits at a barrier.
+enum { ADAPTIVE_BLOCK = 512, ADAPTIVE_THREADS_PER_SM = 1024, ADAPTIVE_ITEMS = 4 };
 
 typedef struct {
     Scheduled scheduled; // without a schedule, only its launch is used
@@ -24,7 +25,7 @@ const char *traversal_algorithm(const Choice *choice) {
 // Whether to pull, or to keep a far pile. A graph that one step covers never pulls, and is spared the transpose.
 static bool improves(const Task *task, const GpuFacts *gpu, bool scheduled) {
     if (task->algorithm[0] ? strcmp(task->algorithm, "auto") == 0 : !scheduled)
-        return task->precision != PRECISION_NONE || task->nnz > (int64_t)gpu->sm_count * ADAPTIVE_BLOCK;
+        return task->precision != PRECISION_NONE || task->nnz > (int64_t)gpu->sm_count * ADAPTIVE_THREADS_PER_SM;
     return strcmp(task->algorithm, "direction-optimising") == 0 || strcmp(task->algorithm, "near-far") == 0;
 }
 
@@ -110,6 +111,7 @@ static bool size_grid(Device *device, Scheduled *scheduled, Error *err) {
         if (!scheduled_allocate(device, scheduled, (int)blocks, &(ScheduleNeeds){0}, err))
             return false;
     } else {
+        blocks_per_sm = MIN(blocks_per_sm, ADAPTIVE_THREADS_PER_SM / block);
         scheduled->launch = (KernelLaunch){"run", MIN(ceil_div(edges, block), sms * blocks_per_sm), block};
     }
     scheduled->launch.cooperative = true;
@@ -148,7 +150,7 @@ static bool take_values(Device *device, Error *err) {
         double weight = exp2((double)survey.weight_exponents / (double)survey.positive_weights / 256 - 1023);
         double least;
         memcpy(&least, &(unsigned long long){~survey.least_weight}, sizeof least);
-        t->first_delta = least + 4 * weight * (double)device->task.nnz / (double)survey.squared_degrees;
+        t->first_delta = least + 8 * weight * (double)device->task.nnz / (double)survey.squared_degrees;
     }
     device_note(device, "first_delta", t->first_delta);
     return true;

@@ -10,9 +10,9 @@ namespace traversal {
 constexpr int LOCAL_LEVELS = 64;
 constexpr float LOCAL_EDGES_PER_THREAD = 1;
 // The fewest edges that are worth a block.
-constexpr int LEAST_SHARE = 32;
+constexpr int LEAST_SHARE = 16;
 // A block hands its frontier back past this many edges for each of its threads or, if no other has work, in all.
-constexpr int SPILL_EDGES_PER_THREAD = 4;
+constexpr int SPILL_EDGES_PER_THREAD = 8;
 constexpr int LONE_SPILL_EDGES = 256;
 // A pull pays where the frontier has this share of the unreached vertices' edges. In a frontier that grows fast most of
 // them find a parent at once, so less is enough (Beamer, Asanovic and Patterson, SC 2012).
@@ -21,7 +21,7 @@ constexpr float GROWING_PULL_SHARE = 0.15f;
 // What a bucket of near-far costs, in edges: for each thread of the GPU, and for each vertex in the pile.
 constexpr float BUCKET_EDGES_PER_THREAD = 1;
 constexpr float BUCKET_EDGES_PER_PILED = 0.25f;
-constexpr float MOST_DELTA_GROWTH = 2;
+constexpr float MOST_DELTA_GROWTH = 3;
 // A bucket with no more levels than this hardly feeds itself.
 constexpr int SHALLOW_LEVELS = 2;
 // With over this share of the vertices in the pile, it is quicker to go through all the labels.
