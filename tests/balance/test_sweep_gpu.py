@@ -5,7 +5,7 @@ import pytest
 
 pytestmark = pytest.mark.gpu
 
-EVERY_WORKLOAD = ["--workload", "spmv,spmm,bfs,sssp,pagerank"]
+EVERY_WORKLOAD = ["--workload", "spmv,spmm,bfs,sssp,pagerank,triangles"]
 
 
 def test_every_pair_is_right(gpuchar):
