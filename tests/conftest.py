@@ -132,3 +132,27 @@ def architectures(gpuchar):
 def root():
     """The source tree."""
     return ROOT
+
+
+@pytest.fixture(scope="session")
+def nvcc():
+    paths = [record["path"] for record in _devices() if record["type"] == "part" and record["name"] == "nvcc"]
+    return Program(paths[0]) if paths[0] else pytest.skip("this toolkit has no nvcc")
+
+
+@pytest.fixture(scope="session")
+def build_with_cmake(nvcc):
+    """Builds a project in its folder `build`, which it gives. Any warning of -Wall fails it."""
+    if not shutil.which("cmake"):
+        pytest.skip("cmake is not on PATH")
+
+    def build(source, *options):
+        strict = [f"-DCMAKE_{language}_FLAGS=-Wall -Werror" for language in ("C", "CXX")]
+        strict += ["-DCMAKE_CUDA_FLAGS=-Xcompiler=-Wall,-Werror -Werror=all-warnings"]
+        Program("cmake").run(
+            "-S", source, "-B", source / "build", f"-DCMAKE_CUDA_COMPILER={nvcc.path}", *strict, *options
+        )
+        Program("cmake").run("--build", source / "build", "-j", len(os.sched_getaffinity(0)))
+        return source / "build"
+
+    return build

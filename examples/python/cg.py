@@ -28,7 +28,7 @@ def laplacian(side: int, dtype: torch.dtype) -> torch.Tensor:
     columns = ((neighbours[..., 0] * side + neighbours[..., 1]) * side + neighbours[..., 2])[inside]
     values = torch.where((steps == 0).all(1), 26, -1).to(dtype).expand(side**3, 27)[inside]
     offsets = torch.nn.functional.pad(inside.sum(1).cumsum(0), (1, 0)).int()
-    return torch.sparse_csr_tensor(offsets, columns, values, (side**3, side**3))
+    return torch.sparse_csr_tensor(offsets, columns, values, (side**3, side**3), check_invariants=False)
 
 
 def solve(product: Product, b: torch.Tensor, tolerance: float) -> tuple[torch.Tensor, int]:

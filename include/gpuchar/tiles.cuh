@@ -68,16 +68,20 @@ namespace gpuchar::unit {
 
 template <int Place, class First, class... Rest> struct Nth : Nth<Place - 1, Rest...> {};
 template <class First, class... Rest> struct Nth<0, First, Rest...> { typedef First Type; };
+template <class... All> constexpr int count = sizeof...(All);
 
 } // namespace gpuchar::unit
 
+// The host sets these for a workload that has a description: each of its steps is a unit.
 #ifndef WORK_STEP
 #define WORK_STEP 0
+#define WORK_STEPS 1
 #endif
 
 // Ends a file whose workload is a struct of gpuchar/model.cuh, as in GPUCHAR_WORKLOAD(Spmv<Real, Offset>). Several are
 // the steps of one repetition.
 #define GPUCHAR_WORKLOAD(...)                                                                                          \
+    static_assert(gpuchar::unit::count<__VA_ARGS__> == WORK_STEPS, "`steps` in the .work.json file must count these"); \
     typedef gpuchar::unit::Nth<WORK_STEP, __VA_ARGS__>::Type Work;                                                     \
     typedef Work::Atom Atom;                                                                                           \
     typedef Work::Value Value;                                                                                         \

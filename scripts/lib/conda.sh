@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 
 conda_packages=(
-    gcc gxx meson ninja pkg-config suitesparse libarchive zlib cmocka jq
+    gcc gxx meson ninja pkg-config suitesparse libarchive zlib cmocka jq cmake
     cuda-nvrtc-dev cuda-cudart-dev cuda-cudart-static cuda-nvcc-impl cuda-cccl cuda-nvdisasm
     libnvjitlink-dev libcusparse-dev
     'python>=3.10' pandas matplotlib-base jinja2 pytest pytest-xdist jsonschema

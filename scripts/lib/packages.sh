@@ -32,6 +32,7 @@ find_missing_packages() {
         need g++ have g++
         need git have git
         need jq have jq
+        need cmake have cmake
     fi
     if wanted ci; then
         need ccache have ccache

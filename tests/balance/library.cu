@@ -1,6 +1,9 @@
 // Every schedule of the header library in one file, under two workloads. Set-up and two runs are captured in a graph.
 #include <gpuchar/schedules.cuh>
 
+#include "../../examples/sweep/sddmm.cu"
+#include "../../examples/sweep/softmax.cu"
+
 #include <cstdio>
 #include <vector>
 
@@ -75,6 +78,11 @@ template <template <class, class> class S, class T = Tuning<256, 8, 4>> static v
     }
     std::printf("%s is right\n", name);
 }
+
+// The sweep's examples serve a program as they are.
+template class gpuchar::Plan<NonzeroSplit<Sddmm<float, int>>>;
+template class gpuchar::Plan<MergePath<SumRows<double, long long>>>;
+template class gpuchar::Plan<Vector<Normalise<double, long long>>>;
 
 struct ShortTiles : Tuning<> {
     static constexpr int longest = 4, registers = 32;

@@ -80,3 +80,15 @@ def test_the_device_headers_and_the_man_page_are_installed(prefixes):
 def test_the_installed_completion_completes(prefixes):
     script = 'source "$0"; COMP_WORDS=(gpuchar lat) COMP_CWORD=1; _gpuchar; echo "${COMPREPLY[@]}"'
     assert run("bash", "-c", script, prefixes["archive"] / "share/bash-completion/completions/gpuchar") == "latency\n"
+
+
+def test_pkg_config_finds_the_headers(prefixes):
+    env = {**os.environ, "PKG_CONFIG_PATH": str(prefixes["archive"] / "share/pkgconfig")}
+    flag = run("pkg-config", "--cflags", "gpuchar", env=env).strip()
+    assert os.path.samefile(flag.removeprefix("-I"), prefixes["archive"] / "include")
+
+
+def test_cmake_builds_the_example_on_the_installed_headers(prefixes, tmp_path, build_with_cmake):
+    source = shutil.copytree(ROOT / "examples/library", tmp_path / "example")
+    folder = build_with_cmake(source, f"-DCMAKE_PREFIX_PATH={prefixes['clone']}")
+    assert (folder / "spmv").is_file()

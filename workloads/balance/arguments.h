@@ -75,7 +75,7 @@ typedef struct {
     DEVICE_POINTER(const double) expected;
     DEVICE_POINTER(const double) bounds; // NULL for equality
     long long count;
-    int type; // an ElementType
+    int type; // a ResultType
 } Comparison;
 
-typedef enum { ELEMENT_F32, ELEMENT_F64, ELEMENT_I32 } ElementType;
+typedef enum { ELEMENT_F32, ELEMENT_F64, ELEMENT_I32 } ResultType;

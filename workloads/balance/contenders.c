@@ -5,6 +5,7 @@
 #include "base/host.h"
 #include "measure/measure.h"
 #include "measure/timer.h"
+#include "workloads/balance/baselines/users.h"
 #include "workloads/balance/emit/builds.h"
 #include "workloads/balance/traversal/variant.h"
 
@@ -23,16 +24,33 @@ static bool poison(void *state, Error *err) {
 }
 
 static bool launch(void *state, Error *err) {
-    Engine *engine = state;
-    const Problem *problem = engine->problem;
-    return problem->workload->repeat ? problem->workload->repeat(engine, err)
-                                     : engine_launch(engine, &problem->work, err);
+    return engine_repeat(state, err);
+}
+
+static bool reset(void *state, Error *err) {
+    Problem *problem = ((Engine *)state)->problem;
+    return problem->workload->reset(problem, err);
+}
+
+// Code that waits for the GPU cannot be queued behind the timer's gate, so it is timed whole.
+static bool find_host_driven(void *state, Error *err) {
+    Contender *contender = ((Entry *)state)->contender;
+    double us;
+    bool waited = true;
+    case_enter(contender->c);
+    for (int attempt = 0; attempt < 3 && waited; attempt++)
+        if (!contender->c->job->clock->time(contender, 1, &us, &waited, err))
+            return false;
+    contender->host_driven = waited;
+    contender->batches &= !waited;
+    return true;
 }
 
 static bool verify(void *state, Error *err) {
     const Engine *engine = state;
     Problem *problem = engine->problem;
-    return problem_verify(problem, err) && (!problem->workload->inspect || problem->workload->inspect(engine, err));
+    return problem_verify(problem, err) &&
+           (!problem->workload->inspect || engine_kind(engine)->baseline || problem->workload->inspect(engine, err));
 }
 
 static const Engine *engine_of(const Contender *contender) {
@@ -74,7 +92,8 @@ static void conclude(const Contender *contender, Contender *all, size_t count, d
 
 static void declare(Entry *entry, Problem *problem, Case *c, const cJSON *files) {
     const Schedule *ours = schedule_named(c->variant);
-    entry->users_schedule = (Schedule){c->variant, .file = json_text(files, c->variant), .max_group = 1024};
+    entry->users_schedule = (Schedule){c->variant, .file = json_text(files, c->variant), .max_group = 1024,
+                                       .kind = is_users_baseline(c->variant) ? &users_baseline_engine : NULL};
     entry->engine = (Engine){
         .problem = problem,
         .c = c,
@@ -92,11 +111,13 @@ static void declare(Entry *entry, Problem *problem, Case *c, const cJSON *files)
         entry,
         .poison = poison,
         .launch = launch,
+        .reset = workload->reset ? reset : NULL,
         .verify = verify,
+        .prepare = kind->may_wait ? find_host_driven : NULL,
         .role = kind->baseline || (ours && ours->standard && !workload->has_cusparse) ? ROLE_BASELINE : ROLE_CANDIDATE,
         .secondary = ours && ours->choose && !kind->prepared,
         .cold = equal(json_text(c->params, "cache"), "cold"),
-        .batches = !workload->graph,
+        .batches = !workload->graph && !workload->reset,
     };
 }
 
@@ -146,7 +167,7 @@ static void describe(const Engine *engine) {
 
 static bool open_engine(void *state, Error *err) {
     Engine *engine = state;
-    if (!engine_kind(engine)->open(engine, err))
+    if (engine_kind(engine)->open && !engine_kind(engine)->open(engine, err))
         return false;
     describe(engine); // again, now that its dynamic shared memory is known
     return true;
@@ -170,9 +191,10 @@ static bool measure(Problem *problem, Contender *contenders, size_t count, Error
     if (!measure_dram_gbps(problem->job->gpu, &dram_gbps, err) || !problem_upload(problem, err))
         return false;
     contenders_each(contenders, count, open_engine);
-    for (Pass pass = problem->workload->traverses ? PASS_REAL : PASS_EXACT; pass <= PASS_REAL; pass++) {
+    for (Pass pass = problem->workload->traverses || problem->workload->one_pass ? PASS_REAL : PASS_EXACT;
+         pass <= PASS_REAL; pass++) {
         // Staging runs a user's kernel, and a case must bear its time limit.
-        for (size_t i = 0; i < count && problem->workload == &users_workload; i++)
+        for (size_t i = 0; i < count && !problem->workload->file; i++)
             if (contenders[i].c->pending)
                 case_enter(contenders[i].c);
         if (!problem_stage(problem, pass, err))

@@ -12,7 +12,16 @@ bool engine_launch(Engine *engine, const WorkArgument *work, Error *err) {
     return engine_kind(engine)->launch(engine, work, err);
 }
 
+bool engine_repeat(Engine *engine, Error *err) {
+    const Problem *problem = engine->problem;
+    return problem->workload->repeat ? problem->workload->repeat(engine, err)
+                                     : engine_launch(engine, &problem->work, err);
+}
+
 void engine_free(Engine *engine) {
+    if (engine->next_step)
+        engine_free(engine->next_step);
+    free(engine->next_step);
     if (engine->own && engine_kind(engine)->close)
         engine_kind(engine)->close(engine);
     free(engine->own);
@@ -142,8 +151,16 @@ static bool choose(Engine *engine, Error *err) {
     return true;
 }
 
+static bool build_next_step(Engine *engine, Error *err) {
+    Engine *next = memcpy(xmalloc(sizeof *next), engine, sizeof *next);
+    engine->next_step = next;
+    next->step++;
+    return portable_design(next, err) && build_unit(engine->problem->job->target, &next->unit, &next->binary, err);
+}
+
 bool portable_design(Engine *engine, Error *err) {
-    if (!choose(engine, err))
+    const Problem *problem = engine->problem;
+    if ((engine->step + 1 < problem->steps && !build_next_step(engine, err)) || !choose(engine, err))
         return false;
     Choice *choice = &engine->choice;
     Unit *unit = &engine->unit;
@@ -154,6 +171,8 @@ bool portable_design(Engine *engine, Error *err) {
     choice->registers = unit->cap.registers ? unit->cap.registers : choice->registers;
     if (choice->registers || unit->cap.spill != SPILL_LOCAL)
         unit->cap = (RegisterCap){"run", choice->registers, engine->tuning.block, unit->cap.spill};
+    if (problem->workload->design)
+        problem->workload->design(engine);
     return true;
 }
 
@@ -193,7 +212,10 @@ bool portable_open(Engine *engine, Error *err) {
     device->task.host_columns = NULL;
     device->error_word = problem->error_word;
     device->state = engine->own = xcalloc(1, engine->code->state_bytes);
-    return engine_set_up(engine, engine->code->plan, err);
+    Engine *next = engine->next_step;
+    bool ok = engine_set_up(engine, engine->code->plan, err) && (!next || portable_open(next, err));
+    engine->setup_us += next ? next->setup_us : 0;
+    return ok;
 }
 
 bool portable_refresh(Engine *engine, Error *err) {
@@ -212,6 +234,6 @@ bool engine_run_reference(Problem *problem, Error *err) {
     Engine engine = {problem, .variant = schedule_named("thread-mapped"), .tuning.block = DEFAULT_BLOCK,
                      .arena.gpu = gpu};
     return portable_design(&engine, err) && build_unit(&gpu->target, &engine.unit, &engine.binary, err) &&
-           portable_open(&engine, err) && problem_poison(problem, err) &&
-           portable_launch(&engine, &problem->work, err) && gpu_wait(gpu, err);
+           portable_open(&engine, err) && problem_poison(problem, err) && engine_repeat(&engine, err) &&
+           gpu_wait(gpu, err);
 }

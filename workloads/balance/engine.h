@@ -25,6 +25,8 @@ struct Engine {
     Device device;
     CUfunction *kernels; // in the binary's order
     Arena temporaries;
+    int step;          // of Problem.steps
+    Engine *next_step; // the same variant, for the following one
     bool sets_up;
     double setup_start_s; // 0 while the clock is stopped
 };
@@ -34,10 +36,11 @@ typedef struct EngineKind {
     bool baseline;    // cuSPARSE: it has no block size or register cap
     bool prepared;    // it re-encodes the matrix; ours do so for SpMV alone
     bool fixed_block; // --block does not apply
+    bool may_wait;    // its launch may wait for the GPU
 
     // Needs no GPU: fills in `unit`, or refuses the problem.
     bool (*design)(Engine *engine, Error *err);
-    // One-off set-up from the matrix's structure. It adds to `setup_us` what that takes, less allocation.
+    // Optional: one-off set-up from the matrix's structure. It adds to `setup_us` what that takes, less allocation.
     bool (*open)(Engine *engine, Error *err);
     // Optional: takes in the values of a new pass.
     bool (*refresh)(Engine *engine, Error *err);
@@ -59,6 +62,7 @@ extern const EngineKind cusparse_engine, cusparse_format_engine, column_sorted_e
 
 const EngineKind *engine_kind(const Engine *engine);
 bool engine_launch(Engine *engine, const WorkArgument *work, Error *err);
+bool engine_repeat(Engine *engine, Error *err); // one repetition of its workload
 void engine_free(Engine *engine);
 
 // Poisons the result and runs the problem's workload once under thread-mapped.
@@ -67,7 +71,7 @@ bool engine_run_reference(Problem *problem, Error *err);
 // Runs a variant's `plan` or `take_values`, and adds to `setup_us`.
 bool engine_set_up(Engine *engine, bool (*step)(Device *, Error *), Error *err);
 
-// For kinds that are not portable.
+// For kinds and workloads.
 void engine_define(Engine *engine, const char *name, const char *value);
 void engine_define_number(Engine *engine, const char *name, int value);
 void engine_define_problem(Engine *engine);   // BLOCK, Real and Offset, and the register cap

@@ -1,6 +1,7 @@
 suites += 'sweep'
 sources += files(
     'contenders.c', 'engine.c', 'engine_device.c', 'lanes.c', 'problem.c', 'schedules.c', 'sweep.c',
+    'baselines/users.c', 'users/described.c', 'users/description.c', 'users/users.c',
     'emit/builds.c', 'emit/emit.c', 'emit/pick.c', 'emit/sources.c',
     'baselines/cusparse.c', 'baselines/formats.c',
     'spmm/check.c',
@@ -33,6 +34,7 @@ foreach name : ['adaptive.cu', 'common.cuh', 'frontier.cuh', 'labels.cuh', 'plan
                 'scheduled.cu', 'split.cuh', 'survey.cu', 'traverse.cuh', 'work.cuh']
     embedded += files('traversal/device' / name)
 endforeach
+embedded += files('baselines/entry.cu', 'baselines/entry.h', 'users/checks.cu', 'users/checks.h')
 
 # The fixed files of an emitted project, which only that project compiles.
 foreach name : ['api.c', 'device.c', 'device.h', 'entries.h', 'gpuchar_kernels.h', 'plan.c', 'plan.h', 'readme.md',

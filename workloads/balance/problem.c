@@ -142,6 +142,8 @@ bool problem_expect(Problem *problem, const double *expected, const double *boun
 }
 
 bool problem_poison(Problem *problem, Error *err) {
+    if (problem->workload->poison)
+        return problem->workload->poison(problem, err);
     return gpu_fill(problem->job->gpu, problem->result.actual, POISON_BYTE,
                     (size_t)problem->result.count * real_bytes(problem), err);
 }
@@ -180,6 +182,9 @@ bool problem_verify(Problem *problem, Error *err) {
 }
 
 void problem_free(Problem *problem) {
+    if (problem->own && problem->workload->release)
+        problem->workload->release(problem);
+    free(problem->own);
     arena_free(&problem->arena);
     csr_free(&problem->transposed);
     free(problem->sources);

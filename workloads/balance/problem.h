@@ -20,6 +20,7 @@ typedef struct {
     const char *file;          // its device code
     bool graph;                // it needs a square matrix
     bool traverses;            // its tiles are a frontier. Its result is exact, so there is no PASS_EXACT.
+    bool one_pass;             // it has no PASS_EXACT for another reason
     bool no_precision;         // it computes with no real numbers
     bool has_cusparse;         // cuSPARSE does the same work
     const char *extent;        // the axis that gives Problem.extent, if any
@@ -28,19 +29,25 @@ typedef struct {
 
     // Optional, with no GPU: refuses a dataset, or changes `matrix`, `panel` and `slices`.
     bool (*admit)(Problem *problem, Error *err);
+    // Optional: adds to the unit of a portable engine.
+    void (*design)(Engine *engine);
     // Allocates the arrays of `work` other than the columns, and the result.
     bool (*allocate)(Problem *problem, Error *err);
     // Uploads the inputs of a pass and calls problem_expect.
     bool (*stage)(Problem *problem, Pass pass, Error *err);
     // Optional: one repetition, where that is more than one engine_launch.
     bool (*repeat)(Engine *engine, Error *err);
-    // Optional: adds metrics from the repetition that has just passed its check.
+    // Optional, for outputs other than `result`: as a Contender's.
+    bool (*poison)(Problem *problem, Error *err);
+    bool (*reset)(Problem *problem, Error *err);
+    // Optional: checks more of the repetition that has just passed, or adds metrics from it. Not for a baseline's kind.
     bool (*inspect)(const Engine *engine, Error *err);
+    void (*release)(Problem *problem); // optional: frees what `own` points to
 } Workload;
 
 extern const Workload *const workloads[]; // ends with NULL
-extern const Workload spmv_workload, spmm_workload, users_workload, pagerank_workload, bfs_workload, sssp_workload,
-    triangles_workload;
+extern const Workload spmv_workload, spmm_workload, users_workload, described_workload, pagerank_workload, bfs_workload,
+    sssp_workload, triangles_workload;
 
 // One of ours, or users_workload for a path.
 const Workload *workload_named(const char *name);
@@ -58,7 +65,9 @@ struct Problem {
     int extent;        // the columns of SpMM, or the sources of a traversal
     int panel;         // the reals in a Value
     int slices;        // the grid's height
+    int steps;         // the kernels of a user's workload, which run in turn; 0 for one
     Pass pass;
+    void *own; // the workload's
 
     Arena arena;
     CUdeviceptr offsets, error_word, first_wrong;

@@ -7,10 +7,13 @@
 // After Osama, Porumbescu and Owens, "A Programming Model for GPU Load Balancing", arXiv 2301.04792.
 #include "data/filenames.h"
 #include "data/jobs.h"
+#include "workloads/balance/baselines/users.h"
 #include "workloads/balance/contenders.h"
 #include "workloads/balance/emit/emit.h"
 #include "workloads/balance/engine.h"
 #include "workloads/balance/report/summary.h"
+#include "workloads/balance/users/description.h"
+#include "workloads/balance/users/users.h"
 
 static void list_workloads(Strings *names) {
     for (const Workload *const *workload = workloads; *workload; workload++)
@@ -47,7 +50,9 @@ static const Axis axes[] = {
     {"sources", AXIS_INTEGERS, "traversals in one repetition of bfs and sssp", .fallback = "4", .quick = "1", .min = 1,
      .max = 64},
     {"wide-offsets", AXIS_FLAG, "use 64-bit offsets even where 32 bits would do"},
-    {"emit", AXIS_TEXT, "write the best variants here, as a CMake project with a C API", "DIR"},
+    {"baseline", AXIS_TEXTS, "also time your own kernels, which this file launches; may be repeated", "FILE.cu",
+     .path = PATH_SOURCE},
+    {"emit", AXIS_TEXT, "write the best variants here, as a CMake project with a C API", "DIR", .path = PATH_WRITTEN},
     DATASET_AXES,
     {0},
 };
@@ -142,32 +147,41 @@ static cJSON *combinations_for(const Workload *workload, const Schedule *schedul
         if (names[i])
             multiply_by(&combinations, names[i], option_list(options, names[i]));
     SCOPED_JSON cJSON *algorithms = algorithms_of(workload, options);
-    multiply_by(&combinations, "algorithm", algorithms);
+    multiply_by(&combinations, "algorithm", kind->baseline ? NULL : algorithms);
     if (workload == &spmm_workload)
         multiply_by_order(combinations, options);
     return combinations;
 }
 
+static void declare_cases(PlannedJob *job, const Options *options, const cJSON *work, const cJSON *choice,
+                          const Schedule *schedule) {
+    SCOPED_JSON cJSON *combinations = combinations_for(workload_named(work->valuestring), schedule, options);
+    const cJSON *params;
+    cJSON_ArrayForEach (params, combinations)
+        plan_case(job, record_name(work), record_name(choice), "us", cJSON_Duplicate(params, true));
+}
+
 static void declare(PlannedJob *job, const Options *options, __attribute__((unused)) void *state) {
-    static const Schedule users_schedule = {.max_group = 1024};
-    const cJSON *work, *choice, *params;
+    static const Schedule users_schedule = {.max_group = 1024}, users_baseline = {.kind = &users_baseline_engine};
+    const cJSON *work, *choice;
     cJSON_ArrayForEach (work, option_list(options, "workload")) {
-        const Workload *workload = workload_named(work->valuestring);
+        SCOPED_FREE char *description = description_path(work->valuestring);
+        if (description)
+            plan_source(job, description, NULL);
         cJSON_ArrayForEach (choice, option_list(options, "schedule")) {
             const Schedule *schedule = schedule_named(choice->valuestring);
             schedule = schedule ? schedule : &users_schedule;
-            if (!applies(schedule, workload))
-                continue;
-            SCOPED_JSON cJSON *combinations = combinations_for(workload, schedule, options);
-            cJSON_ArrayForEach (params, combinations)
-                plan_case(job, record_name(work), record_name(choice), "us", cJSON_Duplicate(params, true));
+            if (applies(schedule, workload_named(work->valuestring)))
+                declare_cases(job, options, work, choice, schedule);
         }
+        cJSON_ArrayForEach (choice, option_list(options, "baseline"))
+            declare_cases(job, options, work, choice, &users_baseline);
     }
 }
 
-// Maps the record name of each workload and schedule to what the user typed.
+// Maps the record name of each workload, schedule and baseline to what the user typed.
 static bool name_files(const Options *options, cJSON *files, Error *err) {
-    static const char *const lists[] = {"workload", "schedule"};
+    static const char *const lists[] = {"workload", "schedule", "baseline"};
     const cJSON *choice;
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         cJSON_ArrayForEach (choice, option_list(options, lists[i])) {
@@ -212,20 +226,23 @@ static bool plan(Plan *jobs, const Options *options, Error *err) {
     if (!capped && cJSON_GetArraySize(option_list(options, "spill")) > option_has(options, "spill", "local"))
         return FAIL_AS(err, ERROR_USAGE, "--spill needs a register cap to act on, such as --regs 0,32,24");
     SCOPED_JSON cJSON *files = cJSON_CreateObject();
-    return check_algorithms(options, err) && emit_check(options, err) && name_files(options, files, err) &&
+    return check_algorithms(options, err) && emit_check(options, err) && baselines_check(options, err) &&
+           users_check_descriptions(options, err) && name_files(options, files, err) &&
            plan_datasets(jobs, options, "@small", NULL, declare, NULL, err);
 }
 
 static bool run(Job *job, Error *err) {
     SCOPED(csr_free) Csr dataset = {0};
     SCOPED_JSON cJSON *files = cJSON_CreateObject();
-    if (!name_files(job->options, files, err) || !job_dataset(job, &dataset, err))
+    if (!name_files(job->options, files, err) || !baselines_take_default_stream(job, err) ||
+        !job_dataset(job, &dataset, err))
         return false;
     for (size_t first = 0; first < job->case_count; first++) {
         const Case *c = job->cases[first];
         if (!c->pending)
             continue;
         const Workload *workload = workload_named(c->benchmark);
+        workload = workload->file ? workload : users_workload_of(json_text(files, c->benchmark));
         size_t count;
         SCOPED_FREE Case **rivals =
             job_rivals(job, c, (const char *[]){"precision", "dense_order", workload->extent, NULL}, &count);

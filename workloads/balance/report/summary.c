@@ -1,5 +1,6 @@
 #include "workloads/balance/report/summary.h"
 
+#include "workloads/balance/baselines/users.h"
 #include "workloads/balance/report/groups.h"
 #include "workloads/balance/report/traversals.h"
 
@@ -121,6 +122,21 @@ static void list_geomeans(const Group *group, const char *title, Report *report)
         }
 }
 
+// What the author of each --baseline would gain.
+static void say_gains(const Group *group, const char *title, Report *report) {
+    static const char *const ours[] = {"auto", BEST_CSR, BEST_ANY};
+    const Strings *columns = &group->times.columns.list;
+    for (size_t i = 0; i < columns->count; i++)
+        for (size_t k = 0; is_users_baseline(columns->items[i]) && k < COUNT_OF(ours) - !group->prepared.list.count;
+             k++) {
+            Speedup speedup = times_speedup(&group->times, ours[k], columns->items[i]);
+            SCOPED_FREE char *text =
+                speedup.counted ? speedup_text(speedup, column_label(ours[k]), columns->items[i]) : NULL;
+            if (text)
+                report_text(report, "%s: %s.", title, text);
+        }
+}
+
 void sweep_summarise(Records *records, Report *report) {
     SCOPED(groups_free) Groups all = groups_read(records);
     for (size_t i = 0; i < all.titles.list.count; i++) {
@@ -135,6 +151,7 @@ void sweep_summarise(Records *records, Report *report) {
         if (datasets <= MAX_LISTED_DATASETS)
             list_datasets(group, title, report);
         list_geomeans(group, title, report);
+        say_gains(group, title, report);
     }
     traversals_summarise(records, report);
 }

@@ -5,7 +5,7 @@
 // products' magnitudes, in any order of addition (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1).
 #include "base/host.h"
 #include "base/sum.h"
-#include "workloads/balance/engine.h"
+#include "workloads/balance/users/users.h"
 
 #include <float.h>
 #include <math.h>
@@ -130,4 +130,9 @@ const Workload spmv_workload = {
     .stage = stage,
 };
 
-const Workload users_workload = {.name = "", .admit = admit, .allocate = allocate, .stage = stage_users};
+const Workload users_workload = {.name = "",
+                                 .admit = admit,
+                                 .allocate = allocate,
+                                 .stage = stage_users,
+                                 .design = users_design,
+                                 .inspect = users_inspect};
