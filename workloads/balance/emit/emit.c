@@ -66,8 +66,8 @@ static bool write_library(Project *project, const Picks *picks, Strings *sources
 }
 
 static bool write_check(Project *project, const Picks *picks, Strings *sources, Error *err) {
-    static const char *const files[] = {FIXED("check/gpu.cu"), FIXED("check/main.cpp"), FIXED("check/matrix.cpp"),
-                                        FIXED("check/trials.cpp")};
+    static const char *const files[] = {FIXED("check/gpu.cpp"), FIXED("check/hold.cu"), FIXED("check/main.cpp"),
+                                        FIXED("check/matrix.cpp"), FIXED("check/trials.cpp")};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         strings_add(sources, "src/%s", files[i]);
         if (!project_copy(project, "src", files[i], err))

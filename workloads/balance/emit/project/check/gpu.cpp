@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <cuda_runtime.h>
 #include <stdexcept>
 
 static void require(cudaError_t result) {
@@ -13,7 +13,7 @@ static void require(cudaError_t result) {
 void *check_stream() {
     static cudaStream_t stream;
     if (!stream)
-        require(cudaStreamCreate(&stream));
+        require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     return stream;
 }
 
@@ -22,6 +22,7 @@ DeviceArray upload_bytes(const void *bytes, size_t count) {
     require(cudaMalloc(&memory, count + 1));
     DeviceArray array(memory, cudaFree);
     require(cudaMemcpy(memory, bytes, count, cudaMemcpyHostToDevice));
+    require(cudaDeviceSynchronize()); // the copy may still be on its way, and our stream would not wait for it
     return array;
 }
 
@@ -83,11 +84,7 @@ void run_as_graph(const std::function<void()> &queue) {
     require(cudaGraphDestroy(graph));
 }
 
-// It gives up after some 50 ms.
-static __global__ void hold(const volatile int *released) {
-    for (long long deadline = clock64() + 100000000; !*released && clock64() < deadline;)
-        ;
-}
+void hold_stream(cudaStream_t stream, const volatile int *released); // in hold.cu
 
 double median_us(const std::function<void()> &queue) {
     cudaStream_t stream = (cudaStream_t)check_stream();
@@ -100,7 +97,7 @@ double median_us(const std::function<void()> &queue) {
     for (double total_us = 0; samples.size() < 5 || (samples.size() < 101 && total_us < 2e4);) {
         *released = 0;
         queue();
-        hold<<<1, 1, 0, stream>>>(released);
+        hold_stream(stream, released);
         require(cudaEventRecord(start, stream));
         queue();
         require(cudaEventRecord(stop, stream));
