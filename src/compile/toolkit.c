@@ -41,8 +41,8 @@ static const struct {
                        "libcusparse", LIBRARY, PART_PTXAS},
     [PART_HEADERS] = {"headers", "GPUCHAR_HEADERS", "cuda_runtime.h", "users' kernels that include them",
                       "nvidia-cuda-runtime", "cuda-cudart-dev", PLAIN_FILE, PART_NVRTC},
-    [PART_NVCC] = {"nvcc", "GPUCHAR_NVCC", "nvcc", "spill on sources with host code", "nvidia-cuda-nvcc", "cuda-nvcc",
-                   PROGRAM, PART_PTXAS},
+    [PART_NVCC] = {"nvcc", "GPUCHAR_NVCC", "nvcc", "sweep --baseline, and spill on sources with host code",
+                   "nvidia-cuda-nvcc", "cuda-nvcc", PROGRAM, PART_PTXAS},
     [PART_CUPTI] = {"cupti", "GPUCHAR_CUPTI", "libcupti.so", "capture", "nvidia-cuda-cupti", "cuda-cupti",
                     UNLOADED_LIBRARY, PART_CUPTI},
 };
