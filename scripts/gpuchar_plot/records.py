@@ -2,7 +2,9 @@
 
 import math
 import sys
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,32 @@ COLUMNS = [
 STATUSES = ("ok", "wrong", "failed", "timeout", "skipped")
 
 Json = dict[str, Any]
+
+
+@cache
+def places_of(names: tuple[str, ...]) -> dict[str, int]:
+    return {name: place for place, name in enumerate(names)}
+
+
+class Metrics(Mapping[str, Any]):
+    """A record's metrics in a third of a dict's memory, since cases with the same names share those."""
+
+    __slots__ = ("figures", "places")
+
+    def __init__(self, metrics: Json) -> None:
+        self.places, self.figures = places_of(tuple(metrics)), tuple(metrics.values())
+
+    def __getitem__(self, name: str) -> Any:
+        return self.figures[self.places[name]]
+
+    def get(self, name: str, default: Any = None) -> Any:  # as Mapping's, but with no exception for a miss
+        return self.figures[self.places[name]] if name in self.places else default
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.figures)
 
 
 @dataclass
@@ -60,7 +88,7 @@ def case_row(record: Json, file: str, known_params: dict[str, tuple[str, Json]])
         *(settings, file, shared(f"{record.get('arch')}, static" if static else str(record.get("gpu"))), static),
         *map(shared, (record["status"], record.get("reason"), record.get("unit"))),
         *(float(record["value"]) if measured else math.nan, float(low), float(high)),
-        *(None if record.get("ci95") else record.get("samples"), params, dict(record.get("metrics") or {})),
+        *(None if record.get("ci95") else record.get("samples"), params, Metrics(record.get("metrics") or {})),
         *map(shared, (record.get("role"), record.get("comparison"), record.get("verdict"))),
         bool(record.get("secondary")),
     )
@@ -129,7 +157,7 @@ def load(paths: list[Path]) -> Results:
 
 
 def _numbers(objects: pd.Series, name: str) -> pd.Series:
-    values = [item.get(name) for item in objects]
+    values = [item.get(name) for item in objects.tolist()]
     return pd.Series([v if isinstance(v, int | float) else math.nan for v in values], index=objects.index, dtype=float)
 
 

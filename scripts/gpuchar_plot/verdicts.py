@@ -19,7 +19,7 @@ def outline(case: pd.Series) -> str:
         **{"schema": 1, "type": "result", "source": "measured", "status": "ok", "unit": "us", "row": case.Index},
         **{"gpu": case.series, "suite": case.suite, "benchmark": case.benchmark, "variant": case.variant},
         **{"input": case.input, "input_hash": case.input_hash, "params": case.params, "value": case.value},
-        "metrics": {name: case.metrics[name] for name in RANKING_METRICS if name in case.metrics},
+        "metrics": {name: case.metrics.get(name) for name in RANKING_METRICS if case.metrics.get(name)},
         **({"samples": case.few_samples} if pd.isna(case.low) else {"ci95": [case.low, case.high]}),
     }
     if case.role:
