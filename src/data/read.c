@@ -8,14 +8,6 @@
 
 enum { TYPICAL_LINE_BYTES = 14, TYPICAL_COMPRESSION = 4, TYPICAL_DEGREE = 8 };
 
-bool read_matrix(Reading *reading, Csr *csr, Error *err) {
-    const DataFormat *format;
-    if (!choose_format(reading, &format, err))
-        return false;
-    reading->preview.format = format->name;
-    return format->read(reading, csr, err);
-}
-
 static void close_part(void *stream) {
     stream_close(&(Stream *){stream});
 }

@@ -6,9 +6,6 @@
 // Errors name the file.
 bool read_file(const char *path, const ReadOptions *options, Csr *csr, Preview *preview, Error *err);
 
-// The same from any source. With `csr` NULL, this stops after the header.
-bool read_matrix(Reading *reading, Csr *csr, Error *err);
-
 // Looks at the top of a file, and guesses the shape from its size where no header gives it. False if the file is
 // plainly not data; a faulty dataset is still data.
 bool preview_file(const char *path, const ReadOptions *options, Preview *preview);

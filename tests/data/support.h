@@ -1,7 +1,7 @@
 // What the tests and fuzzers of src/data share.
 #pragma once
 
-#include "data/read.h"
+#include "data/formats/formats.h"
 
 #include <math.h>
 

@@ -74,6 +74,7 @@ static void row_numbers_are_not_sources(UNUSED_STATE) {
         {",0,1\n" NUMBERED, FIVE_EDGES, "skip,src,dst"},
         {"Unnamed: 0,0,1\n" NUMBERED, FIVE_EDGES},
         {"id,node_a,node_b\n" NUMBERED, FIVE_EDGES},
+        {"id,0,1\n" NUMBERED, FIVE_EDGES},
         {"id,p,q\n" NUMBERED, FIVE_EDGES},
         {"row,from,to\n" NUMBERED, FIVE_EDGES, ""},
         {"src,dst\n" NUMBERED, FIVE_EDGES},
@@ -104,13 +105,14 @@ static void row_numbers_are_not_sources(UNUSED_STATE) {
 static void times_are_not_weights(UNUSED_STATE) {
     const char *plain = "2x2 0,1=1 1,0=1";
     const Sample read[] = {
-        {"user,item,timestamp\n0,1,5\n1,0,6\n", plain, "src,dst,skip"},
+        {"who,what,timestamp\n0,1,5\n1,0,6\n", plain, "src,dst,skip"},
+        {"timestamp,item,user\n5,1,0\n", "2x2 0,1=1", ""},
         {"time,a,b\n5,0,1\n6,1,0\n", plain, "skip,src,dst"},
         {"# user item time\n0 1 5\n1 0 6\n", plain},
         {"0 1 1082040961\n1 0 1082155839.5\n", plain, "column 3 holds times"},
         {"a,b,when\n0,1,1700000000123\n1,0,1700000000124\n", plain},
         {"0,1,2024-01-31\n1,0,2024-02-01 09:30:00\n", plain},
-        {"user,item,start,end\n0,1,5,9\n1,0,6,9\n", plain, NULL, {.edge_columns = "src,dst"}},
+        {"user,item,start,end\n0,1,5,9\n1,0,6,9\n", plain, "src,dst,skip,skip"},
         {"userId,movieId,rating,timestamp\n0,1,4.5,9\n", "2x2 0,1=4.5", "src,dst,weight,skip"},
         {"0 1 1082040961\n1 0 7\n", "2x2 0,1=1.08204e+09 1,0=7", "src,dst,weight"},
         {"src dst weight\n0 1 1082040961\n", "2x2 0,1=1.08204e+09", ""},
@@ -118,7 +120,7 @@ static void times_are_not_weights(UNUSED_STATE) {
     };
     static const Sample refused[] = {
         {"1353303380 0 1\n1353303400 1 0\n", "a time; give --edge-columns"},
-        {"user,item,start,end\n0,1,5,9\n", "more than three columns"},
+        {"who,what,start,end\n0,1,5,9\n", "more than three columns"},
     };
     CHECK("a.txt", read, false);
     CHECK("a.txt", refused, true);

@@ -43,7 +43,7 @@ static bool refuse_empty(const Head *head, Error *err) {
     return head->first.at < head->first.end || !all_seen || FAIL(err, "empty file, but for comments and blank lines");
 }
 
-bool choose_format(Reading *reading, const DataFormat **format, Error *err) {
+static bool choose_format(Reading *reading, const DataFormat **format, Error *err) {
     Head head;
     bool readable = read_head(reading, &head, err);
     reading->preview.unreadable = !readable || head.binary;
@@ -57,6 +57,14 @@ bool choose_format(Reading *reading, const DataFormat **format, Error *err) {
         return false;
     *format = suffix_format(reading->name) ? suffix_format(reading->name) : &edge_list_format;
     return true;
+}
+
+bool read_matrix(Reading *reading, Csr *csr, Error *err) {
+    const DataFormat *format;
+    if (!choose_format(reading, &format, err))
+        return false;
+    reading->preview.format = format->name;
+    return format->read(reading, csr, err);
 }
 
 bool open_sibling(const Reading *reading, const char *suffix, Scanner *part, Error *err) {

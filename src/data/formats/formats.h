@@ -49,8 +49,9 @@ typedef struct DataFormat {
 extern const DataFormat *const data_formats[];
 extern const DataFormat edge_list_format; // what a file is when it is nothing else
 
-// The contents decide where they can, and otherwise the name. A format that is not read is refused by its name.
-bool choose_format(Reading *reading, const DataFormat **format, Error *err);
+// The contents decide the format where they can, and otherwise the name. One that is not read is refused by its name.
+// With `csr` NULL, this stops after the header.
+bool read_matrix(Reading *reading, Csr *csr, Error *err);
 
 // Opens the file that has this one's name and another suffix. Leaves `part` alone where there is none.
 bool open_sibling(const Reading *reading, const char *suffix, Scanner *part, Error *err);

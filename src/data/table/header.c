@@ -11,6 +11,7 @@ static const struct {
     {"from", "to"},
     {"node1 id1", "node2 id2"},
     {"u", "v"},
+    {"user", "item movie product"},
     {"row", "col column"},
     {"start", "end"},
 };
@@ -26,7 +27,7 @@ static const char *const kind_names[] = {
     [NAME_LABEL] = "type label",
 };
 
-static const char vertex_words[] = "user item movie product follower followee parent child head tail subject object "
+static const char vertex_words[] = "user follower followee parent child head tail subject object "
                                    "citing cited origin destination sender receiver recipient caller callee author "
                                    "paper friend neighbor neighbour";
 
@@ -125,7 +126,7 @@ int find_vertex_pair(const Header *header) {
 }
 
 bool has_default_names(const Header *header, int *labels) {
-    for (*labels = 0; name_kind(header, *labels) == NAME_ROW_LABEL;)
+    for (*labels = 0; name_kind(header, *labels) == NAME_ROW_LABEL || name_kind(header, *labels) == NAME_ID;)
         ++*labels;
     for (int i = *labels; i < header->count; i++)
         if (span_length(header->names[i]) != 1 || *header->names[i].at != '0' + i - *labels)
