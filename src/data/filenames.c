@@ -129,7 +129,8 @@ bool describes_graph(const char *path, const char *graph) {
 
 bool may_be_dataset(const char *path) {
     FileKind kind = path_kind(path);
-    return !is_hidden(path) && !is_documentation(path) &&
+    return !is_hidden(path) && !is_documentation(path) && !has_suffix(path, "npz") && // which is an archive itself
+
            (kind == FILE_TEXT || kind == FILE_DATASET || (kind == FILE_OTHER && is_konect(path)) ||
             equal(base_name(path), NPZ_MAIN_MEMBER));
 }

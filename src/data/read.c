@@ -64,7 +64,7 @@ bool preview_file(const char *path, const ReadOptions *options, Preview *preview
     SCOPED(stream_close) Stream *stream = NULL;
     Error ignored;
     if (!stream_open(path, &stream, &ignored))
-        return kind != FILE_OTHER;
+        return kind != FILE_OTHER && !(has_suffix(path, "npz") && stream_holds_no_dataset(stream));
     bool readable = read_stream(stream, path, options, NULL, preview, &ignored);
     if (!readable)
         preview->shape = (Shape){0};
@@ -72,10 +72,8 @@ bool preview_file(const char *path, const ReadOptions *options, Preview *preview
         preview->shape = guess_shape(path, stream);
     if (kind > FILE_TEXT || (preview->format && preview->format != edge_list_format.name && !options->input_format))
         return true;
-    // Rows of numbers are data under any name. Rows of words, a fault or a file that is no text need a name that says
-    // so.
-    return kind == FILE_TEXT ? preview->tabular || preview->unreadable || (readable && !preview->named)
-                             : readable && !preview->named;
+    // A faulty table, or a file that is no text, is data only where its name says so.
+    return (readable && !preview->doubtful) || (kind == FILE_TEXT && (preview->numeric || preview->unreadable));
 }
 
 Strings dataset_files(const char *path) {

@@ -178,6 +178,7 @@ static void names_and_huge_ids_are_renumbered(UNUSED_STATE) {
         {"who,whom\nann,bob\nbob,cyd\n", "may be a header or an edge"},
         {"source,target\nann,bob\nsource,target\nbob,cyd\n", "its names are also vertices"},
         {"ann knows bob\nbob likes cyd\n", "--edge-columns"},
+        {"id,name\n0,ann\n1,bob\n2,cyd\n3,dan\n4,eve\n", "a list of vertices and their labels"},
         {"e 1 2\ne 2 3\n", "--edge-columns"},
         {"ann bob\n#tag bob\nbob cyd\n", "line 2 may be a comment or an edge"},
         {"Some notes on the data.\nIt is a graph.\nSee the paper.\n", "--edge-columns"},

@@ -106,3 +106,17 @@ def test_guesses_and_renumbering_are_told_even_from_the_cache(gpuchar, tmp_path)
 @pytest.mark.parametrize("columns", ["src", "src,dst,src", "a,b"])
 def test_bad_edge_columns_are_a_usage_error(gpuchar, columns):
     assert "src and dst once each" in gpuchar.run("data", "info", "@small", "--edge-columns", columns, code=2).stderr
+
+
+def test_a_directory_takes_words_for_a_graph_only_where_they_show_one(gpuchar, tmp_path):
+    files = {
+        "friends.txt": "ann bob\nbob cyd\n",
+        "bought.csv": "user,item\nann,tea\nbob,jam\n",
+        "nodes.csv": "id,name\n0,ann\n1,bob\n",
+        "settings.txt": "scale large\nseed fixed\n",
+        "drawing.net": "*Vertices 2\n*Edges\n1 2\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    np.savez(tmp_path / "features.npz", DENSE)
+    assert [result["input"] for result in gpuchar.results("data", "info", tmp_path)] == ["bought", "friends"]

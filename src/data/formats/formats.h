@@ -10,8 +10,8 @@ typedef struct {
     Shape shape;              // the entries are an upper bound; all 0 where the format has no header
     bool companion;           // it belongs to another file's matrix or graph
     bool unreadable;          // it does not decompress, or it is binary or UTF-16 in a format that is not known
-    bool tabular;             // it has the rows of an edge list, whatever is wrong with them
-    bool named;               // and their vertices are names, as any text's words might be
+    bool numeric;             // it has a row of numbers, whatever is wrong with it
+    bool doubtful;            // it has rows of words that nothing shows to be vertices
     int64_t edges_in_comment; // from SNAP's "# Nodes: N Edges: M"; else 0
     Remarks remarks;
 } Preview;

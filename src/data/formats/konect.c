@@ -24,7 +24,7 @@ static bool is_kind_line(Span line) {
 }
 
 static bool shows_kind(const Head *head) {
-    for (Span lines = head->text, line; next_line(&lines, &line) && line.at < head->first.at;)
+    for (Span lines = head->text, line; next_line(&lines, &line) && span_trim(line).at != head->first.at;)
         if (is_kind_line(line))
             return true;
     return false;

@@ -129,7 +129,7 @@ static const struct {
     {"LIBSVM's format", "in Python, A, y = sklearn.datasets.load_svmlight_file(FILE); " MMWRITE, "svm libsvm"},
     {"JSON", AS_EDGES, "json jsonl", "{|[{|[["},
     {"the binary CSR of Galois", "graph-convert -gr2edgelist FILE graph.el", "", NULL, is_galois},
-    {"a serialised graph of GAP", "converter -f FILE -e graph.el", "sg wsg", NULL, is_gap},
+    {"the binary CSR of GAP", "converter -f FILE -e graph.el", "sg wsg", NULL, is_gap},
     {"WebGraph's binary BV format", "java it.unimi.dsi.webgraph.ArcListASCIIGraph BASENAME graph.el", "", NULL,
      is_webgraph},
     {"MATLAB's format", "in Python, take A from scipy.io.loadmat(FILE); " MMWRITE, "", "MATLAB 5.0 MAT|MATLAB 7.3 MAT"},

@@ -18,7 +18,7 @@ struct Stream {
     Layer *top, *archive; // they differ where there is a member
     char *path, *member;
     Strings others; // the archive's other members that may be datasets
-    bool compressed;
+    bool compressed, no_dataset;
 };
 
 // Starts, or starts again, at the top of the file.
@@ -64,7 +64,7 @@ static bool yields_to(const char *other, const char *chosen) {
 // With no NAME/NAME.mtx, the dataset is the member to which all the others yield.
 static bool choose_member(Stream *stream, Error *err) {
     const Strings *names = &stream->others;
-    if (names->count == 0)
+    if ((stream->no_dataset = names->count == 0))
         return FAIL(err,
                     "the archive holds no matrix or graph by a suffix such as .mtx, .el, .txt or .csv; unpack it and "
                     "name the file, or save a SciPy matrix with save_npz");
@@ -159,6 +159,10 @@ void stream_close(Stream **closed) {
 
 const char *stream_member(const Stream *stream) {
     return stream->member;
+}
+
+bool stream_holds_no_dataset(const Stream *stream) {
+    return stream->no_dataset;
 }
 
 bool stream_compressed(const Stream *stream) {

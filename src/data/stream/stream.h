@@ -20,6 +20,9 @@ void stream_close(Stream **closed);
 // The path within the archive, or NULL where the file is none.
 const char *stream_member(const Stream *stream);
 
+// Of a stream that did not open: whether that is because it is a sound archive of other things.
+bool stream_holds_no_dataset(const Stream *stream);
+
 bool stream_compressed(const Stream *stream);
 
 // A Scanner's `read`, whose source is the Stream.

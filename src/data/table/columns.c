@@ -245,6 +245,12 @@ bool choose_columns(Reading *reading, const Sample *sample, const Header *header
                          is_dictionary(choice.first.names[layout->weight]);
     layout->named =
         holds_names(&choice, layout->source) || holds_names(&choice, layout->target) || (ids && equal(ids, "names"));
-    reading->preview.named = layout->named;
-    return true;
+    bool declared = by_name || given || ids || find_vertex_pair(header) != NO_COLUMN;
+    reading->preview.doubtful = layout->named && !declared && !columns_meet(sample, layout->source, layout->target);
+    // The first rows of a large, shuffled graph need not meet.
+    bool listing = sample->count - sample->first > 1 && !column_repeats(sample, layout->source) &&
+                   (sample->count < SAMPLE_ROWS || !holds_names(&choice, layout->source));
+    return !(reading->preview.doubtful && listing && !reading->options.first_row) ||
+           FAIL(err, "no source is on two rows or is a target, so this may be a list of vertices and their labels; if "
+                     "they are edges, " COLUMNS_CURE);
 }

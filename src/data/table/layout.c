@@ -228,12 +228,14 @@ static bool find_top(Table *table, const ReadOptions *options, EdgeLayout *layou
 // Up to the first row. `comment` keeps the last, which may name the columns.
 static bool read_comments(Reading *reading, Text *comment, Error *err) {
     for (Span line, words[4]; scanner_line(reading->scanner, &line, err);) {
-        if (line.at && line.at < line.end && !starts_comment(line))
-            scanner_unread(reading->scanner);
-        if (!line.at || (line.at < line.end && !starts_comment(line)))
+        if (!line.at)
             return true;
         if (line.at == line.end)
             continue;
+        if (!starts_comment(line)) {
+            scanner_unread(reading->scanner);
+            return true;
+        }
         line = span_trim((Span){line.at + 1, line.end});
         comment->length = 0;
         text_append_bytes(comment, line.at, span_length(line));
@@ -251,16 +253,6 @@ static void note_top(Reading *reading, const Table *table) {
                        span_shown(sample->rows[row].text).text, row < table->titles ? "a title" : "units");
 }
 
-static bool has_rows_of_edges(const Sample *sample) {
-    int alike = 0, numbered = 0;
-    for (int row = 0; row < sample->count; row++) {
-        alike += row >= sample->first && sample_width(sample, row) == sample_width(sample, sample->count - 1);
-        numbered += row <= MAX_HEADING_ROWS && has_numbered_edge(sample, row);
-    }
-    return numbered > 0 || (alike == sample->count - sample->first && sample->count >= 2 &&
-                            sample_width(sample, sample->count - 1) >= 2);
-}
-
 bool find_edge_layout(Reading *reading, EdgeLayout *layout, Strings *top_vertices, Error *err) {
     Scanner *scanner = reading->scanner;
     SCOPED(text_free) Text comment = {0};
@@ -270,9 +262,9 @@ bool find_edge_layout(Reading *reading, EdgeLayout *layout, Strings *top_vertice
     Table table = {.header = NO_ROW};
     Sample *sample = &table.sample;
     sample_table(lines, scanner->line, sample);
-    bool found = sample->count == 0 || find_top(&table, &reading->options, layout, err);
-    reading->preview.tabular = has_rows_of_edges(sample);
-    if (!found)
+    for (int row = 0; row < sample->count && row <= MAX_HEADING_ROWS; row++)
+        reading->preview.numeric |= has_numbered_edge(sample, row);
+    if (sample->count > 0 && !find_top(&table, &reading->options, layout, err))
         return false;
     if (sample->first >= sample->count || (layout->top == TOP_EDGE && sample_width(sample, 0) < 2))
         return FAIL(err,
@@ -283,7 +275,7 @@ bool find_edge_layout(Reading *reading, EdgeLayout *layout, Strings *top_vertice
         return false;
     note_top(reading, &table);
 
-    Header header = header_on(sample, table.header), top = header;
+    Header header = header_on(sample, table.header);
     if (table.header != NO_ROW && lacks_label_name(sample, table.header)) {
         memmove(header.names + 1, header.names, (size_t)header.count++ * sizeof *header.names);
         header.names[0] = span_of("");
@@ -295,7 +287,7 @@ bool find_edge_layout(Reading *reading, EdgeLayout *layout, Strings *top_vertice
     layout->top_line = sample->first > 0 ? first[-1].line : first->line;
     if (!choose_columns(reading, sample, &header, span_of(text_string(&comment)), layout, err))
         return false;
-    top = layout->top == TOP_EDGE ? header_on(sample, 0) : header;
+    Header top = layout->top == TOP_EDGE ? header_on(sample, 0) : header;
     for (int i = 0; i < top.count; i++)
         if (i == layout->source || i == layout->target)
             strings_add(top_vertices, "%.*s", (int)span_length(top.names[i]), top.names[i].at);

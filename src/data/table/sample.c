@@ -57,12 +57,13 @@ bool column_counts_up(const Sample *sample, int column) {
     return true;
 }
 
-bool column_repeats(const Sample *sample, int column) {
-    Span cells[SAMPLE_ROWS];
+bool columns_meet(const Sample *sample, int one, int other) {
+    Span ones[SAMPLE_ROWS], others[SAMPLE_ROWS];
     for (int row = sample->first; row < sample->count; row++) {
-        cells[row] = cell_at(sample, row, column);
+        ones[row] = cell_at(sample, row, one);
+        others[row] = cell_at(sample, row, other);
         for (int earlier = sample->first; earlier < row; earlier++)
-            if (span_equal(cells[earlier], cells[row]))
+            if (span_equal(ones[earlier], others[row]) || span_equal(others[earlier], ones[row]))
                 return true;
     }
     return false;

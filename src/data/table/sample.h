@@ -34,7 +34,12 @@ double column_share(const Sample *sample, int column, bool (*test)(Span cell));
 // Whether it holds 0, 1, 2… or 1, 2, 3…
 bool column_counts_up(const Sample *sample, int column);
 
-bool column_repeats(const Sample *sample, int column);
+// Whether a cell of one column is in the other on another row, as the vertices of a graph are.
+bool columns_meet(const Sample *sample, int one, int other);
+
+static inline bool column_repeats(const Sample *sample, int column) {
+    return columns_meet(sample, column, column);
+}
 
 // Whether the first column has the row numbers of a headerless table, as far as its values can say.
 bool looks_numbered(const Sample *sample);
