@@ -52,11 +52,18 @@ VARIANT_COLOURS = {
     **{"flat": BLACK, "flat-warp": YELLOW, "cdp": MAROON, "cdp-warp": ORANGE, "cdp-block": SKY, "dtbl": VIOLET},
     **{"dtbl-follow-up": GREEN, "ideal": SILVER, "host": VERMILION, "graph": NAVY},
     **{"adaptive": "#000044", "auto": NAVY, "heuristic": PLUM, "narrow-indices": MAGENTA, "column-sorted": RED},
-    **{"cusparse-alg1": BLACK, "cusparse-alg2": SILVER, "cusparse-alg3": SLATE},
+    **{"segmented": "#99ffdd", "packed-columns": "#eeee77", "auto-prepared": "#330000"},
+    **{"cusparse-alg1": BLACK, "cusparse-alg2": SILVER, "cusparse-alg3": SLATE, "cusparse-sell": "#110011"},
     **{"default": BLACK, "local": ORANGE, "pragma": GREEN, "demote": BLUE},
     **{"rtc": YELLOW, "kbk": BLACK, "kbk-graph": SILVER, "dynamic": MAROON, "megakernel": ORANGE, "coarse": SKY},
     **{"fine": GREEN, "hybrid": BLUE, "online-off": PINK, "online-on": PLUM},
 }
+# There are no more colours to tell apart, so these have that of a variant with which they never share a plot.
+BORROWED_COLOURS = {
+    **{"column-lanes": "column-sorted", "shared-tiles": "narrow-indices", "tensor-tiles": "segmented"},
+    **{f"cusparse-{name}": "cusparse-sell" for name in ("coo", "csc", "bsr", "blocked-ell")},
+}
+OTHER_FORMATS = "cusparse-formats"  # the best of cuSPARSE's formats other than CSR, which are drawn as one
 PREPARED = " (prepared)"
 MARKERS = "os^Dv<>p"
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.")
@@ -74,6 +81,7 @@ class Plot:
 def colour(variant: str) -> str:
     """Depends on the name alone, so that it is the same in every plot and every run."""
     variant = variant.removesuffix(PREPARED)
+    variant = "cusparse-sell" if variant == OTHER_FORMATS else BORROWED_COLOURS.get(variant, variant)
     return VARIANT_COLOURS.get(variant) or USERS_COLOURS[zlib.crc32(variant.encode()) % len(USERS_COLOURS)]
 
 

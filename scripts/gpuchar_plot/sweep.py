@@ -20,7 +20,7 @@ from .records import Json, fastest, metric
 from .style import Plot
 from .verdicts import best_baselines, leaders
 
-PROBLEM_PARAMS = ("precision", "columns", "sources", "offset_bits", "cache")  # the others only tune a schedule
+PROBLEM_PARAMS = ("precision", "columns", "dense_order", "sources", "offset_bits", "cache")  # the others only tune
 DATASET = ["series", "dataset"]
 DRAWN = [*DATASET, "variant", "static", "value", "low", "high", "role", "verdict", "secondary", "nnz", "skew"]
 MOST_NAMED_ROWS = 60
@@ -61,10 +61,10 @@ def with_shapes(cases: pd.DataFrame) -> pd.DataFrame:
 
 def with_layouts(cases: pd.DataFrame) -> pd.DataFrame:
     """A variant that re-encodes the matrix says so in its name, since it has paid for that beforehand."""
-    prepared = cases["variant"][cases["metrics"].map(lambda metrics: metrics.get("layout") == "prepared")]
-    return cases.assign(
-        variant=cases["variant"].mask(cases["variant"].isin(prepared), cases["variant"] + style.PREPARED)
-    )
+    names = cases["variant"]
+    prepared = names.isin(names[cases["metrics"].map(lambda metrics: metrics.get("layout") == "prepared")])
+    names = names.mask(prepared & names.str.startswith("cusparse-"), style.OTHER_FORMATS)
+    return cases.assign(variant=names.mask(prepared, names + style.PREPARED))
 
 
 def draw_small_multiples(problem: Problem, shown: pd.DataFrame, x: str, figure: Figure) -> list[Axes]:

@@ -53,12 +53,13 @@ def test_the_measure_finds_a_pair_that_only_some_readers_confuse():
 
 
 def test_the_colours_are_of_the_variants_that_there_are(variants):
-    assert set(style.VARIANT_COLOURS) == set().union(*variants.values())
+    assert set(style.VARIANT_COLOURS) | set(style.BORROWED_COLOURS) == set().union(*variants.values())
 
 
 def test_the_variants_of_a_suite_differ_from_each_other_and_from_a_users(variants):
     for names in variants.values():
-        assert confused({name: style.colour(name) for name in names} | dict(enumerate(style.USERS_COLOURS))) == []
+        own = [style.BORROWED_COLOURS.get(name, name) for name in names]
+        assert confused({name: style.colour(name) for name in own} | dict(enumerate(style.USERS_COLOURS))) == []
     assert style.colour("my-schedule") in style.USERS_COLOURS
 
 

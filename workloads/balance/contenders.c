@@ -115,7 +115,7 @@ static void declare(Entry *entry, Problem *problem, Case *c, const cJSON *files)
         .verify = verify,
         .prepare = kind->may_wait ? find_host_driven : NULL,
         .role = kind->baseline || (ours && ours->standard && !workload->has_cusparse) ? ROLE_BASELINE : ROLE_CANDIDATE,
-        .secondary = ours && ours->choose && !kind->prepared,
+        .secondary = ours && ours->choose && !ours->code,
         .cold = equal(json_text(c->params, "cache"), "cold"),
         .batches = !workload->graph && !workload->reset,
     };
@@ -150,6 +150,8 @@ static void describe(const Engine *engine) {
     json_set_rounded(metrics, "row_cv", problem->rows.row_cv, 3);
     if (problem->bytes_moved > 0)
         json_set_number(metrics, "bytes_moved", problem->bytes_moved);
+    if (engine_kind(engine)->prepared && engine->schedule && !engine->variant->code && engine->schedule->file)
+        json_set_number(metrics, "layout_bytes", problem_matrix_bytes(problem)); // its rule left CSR as it is
     if (engine->schedule && engine->schedule != engine->variant)
         json_set_text(metrics, "schedule", engine->schedule->name);
     if (problem->workload->traverses && engine->choice.files[0])

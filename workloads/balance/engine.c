@@ -42,22 +42,7 @@ void engine_define_number(Engine *engine, const char *name, int value) {
     engine_define(engine, name, text);
 }
 
-void engine_define_problem(Engine *engine) {
-    const Problem *problem = engine->problem;
-    engine_define_number(engine, "BLOCK", engine->tuning.block);
-    engine_define(engine, "Real", problem->f64 ? "double" : "float");
-    engine_define(engine, "Offset", problem->wide ? "Offset64" : "int");
-    if (problem_matrix_bytes(problem) > l2_bytes_of(problem) && (!engine->schedule || engine->schedule->coalesced))
-        engine_define(engine, "STREAMING", "");
-    if (engine->tuning.fills_sm && !engine->unit.cap.registers)
-        engine->unit.cap.registers = target_full_occupancy_registers(problem->job->target);
-    if (engine->unit.cap.registers || engine->unit.cap.spill != SPILL_LOCAL) {
-        engine->unit.cap.kernel = "run";
-        engine->unit.cap.block_threads = engine->tuning.block;
-    }
-}
-
-static Task task_of(const Problem *problem) {
+Task problem_task(const Problem *problem) {
     const Csr *matrix = problem->matrix;
     return (Task){
         .workload = problem->workload->name,
@@ -77,7 +62,7 @@ static Task task_of(const Problem *problem) {
     };
 }
 
-static GpuFacts facts_of(const Problem *problem) {
+GpuFacts problem_facts(const Problem *problem) {
     const Target *target = problem->job->target;
     return (GpuFacts){target->sm,
                       sm_count_of(problem),
@@ -88,7 +73,7 @@ static GpuFacts facts_of(const Problem *problem) {
                       (int64_t)l2_bytes_of(problem)};
 }
 
-static void choose_schedule(Engine *engine) {
+static void define_schedule(Engine *engine) {
     const Problem *problem = engine->problem;
     const GpuFacts *gpu = &engine->device.gpu;
     Choice *choice = &engine->choice;
@@ -124,7 +109,7 @@ static bool choose(Engine *engine, Error *err) {
                    : engine->schedule->code  ? engine->schedule->code
                    : problem->workload->code ? problem->workload->code
                                              : &scheduled_variant;
-    engine->device = (Device){task_of(problem), facts_of(problem), choice};
+    engine->device = (Device){problem_task(problem), problem_facts(problem), choice};
     engine->device.task.algorithm = json_text(engine->c ? engine->c->params : NULL, "algorithm");
     choice_define(choice, "Real", problem->f64 ? "double" : "float");
     if (stored_bytes(problem) == 2)
@@ -135,7 +120,7 @@ static bool choose(Engine *engine, Error *err) {
     if (engine->schedule->file) {
         if (!schedule_tune(variant, problem, &engine->schedule, tuning, err))
             return false;
-        choose_schedule(engine);
+        define_schedule(engine);
     }
     const struct {
         const char *name;
@@ -176,23 +161,6 @@ bool portable_design(Engine *engine, Error *err) {
     return true;
 }
 
-bool engine_load(Engine *engine, Error *err) {
-    engine->launch.block = (Dim){(unsigned)engine->tuning.block};
-    return arena_module(&engine->arena, &engine->binary, &engine->module, err) &&
-           module_kernel(engine->arena.gpu, engine->module, "run", &engine->launch.kernel, err);
-}
-
-bool engine_setup_launch(Engine *engine, const char *kernel, Dim grid, void **arguments, Error *err) {
-    Gpu *gpu = engine->arena.gpu;
-    Launch launch = {NULL, grid, engine->launch.block};
-    if (!module_kernel(gpu, engine->module, kernel, &launch.kernel, err) || !gpu_wait(gpu, err))
-        return false;
-    double start = host_seconds();
-    bool ok = gpu_launch(gpu, &launch, arguments, err) && gpu_wait(gpu, err);
-    engine->setup_us += 1e6 * (host_seconds() - start);
-    return ok;
-}
-
 // Every kernel is loaded first, so that loading is no part of `setup_us`.
 bool portable_open(Engine *engine, Error *err) {
     const Problem *problem = engine->problem;
@@ -227,6 +195,7 @@ bool portable_launch(Engine *engine, const WorkArgument *work, Error *err) {
 }
 
 const EngineKind scheduled_engine = {PORTABLE_ENGINE}, prepared_engine = {PORTABLE_ENGINE, .prepared = true};
+const EngineKind fixed_prepared_engine = {PORTABLE_ENGINE, .prepared = true, .fixed_block = true};
 
 bool engine_run_reference(Problem *problem, Error *err) {
     Gpu *gpu = problem->job->gpu;

@@ -57,8 +57,12 @@ bool portable_launch(Engine *engine, const WorkArgument *work, Error *err);
 #define PORTABLE_ENGINE                                                                                                \
     .design = portable_design, .open = portable_open, .refresh = portable_refresh, .launch = portable_launch
 
-extern const EngineKind scheduled_engine, prepared_engine; // both portable
-extern const EngineKind cusparse_engine, cusparse_format_engine, column_sorted_engine;
+extern const EngineKind scheduled_engine, prepared_engine, fixed_prepared_engine; // all portable
+extern const EngineKind cusparse_engine, cusparse_format_engine;
+
+// As a variant's `choose` sees them.
+Task problem_task(const Problem *problem);
+GpuFacts problem_facts(const Problem *problem);
 
 const EngineKind *engine_kind(const Engine *engine);
 bool engine_launch(Engine *engine, const WorkArgument *work, Error *err);
@@ -74,6 +78,3 @@ bool engine_set_up(Engine *engine, bool (*step)(Device *, Error *), Error *err);
 // For kinds and workloads.
 void engine_define(Engine *engine, const char *name, const char *value);
 void engine_define_number(Engine *engine, const char *name, int value);
-void engine_define_problem(Engine *engine);   // BLOCK, Real and Offset, and the register cap
-bool engine_load(Engine *engine, Error *err); // the module, and its kernel `run` as `launch`
-bool engine_setup_launch(Engine *engine, const char *kernel, Dim grid, void **arguments, Error *err); // waits; is timed

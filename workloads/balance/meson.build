@@ -1,18 +1,20 @@
 suites += 'sweep'
 sources += files(
-    'contenders.c', 'engine.c', 'engine_device.c', 'lanes.c', 'problem.c', 'schedules.c', 'sweep.c',
+    'contenders.c', 'engine.c', 'engine_device.c', 'lanes.c', 'problem.c', 'rules.c', 'schedules.c', 'sweep.c',
     'baselines/users.c', 'users/described.c', 'users/description.c', 'users/users.c',
     'emit/builds.c', 'emit/emit.c', 'emit/pick.c', 'emit/sources.c',
     'baselines/cusparse.c', 'baselines/formats.c',
     'spmm/check.c',
-    'layouts/column_sorted.c',
-    'report/findings.c', 'report/groups.c', 'report/summary.c', 'report/traversals.c',
+    'report/findings.c', 'report/groups.c', 'report/rules.c', 'report/summary.c', 'report/traversals.c',
     'work/pagerank.c', 'work/products.c', 'work/triangles.c',
     'traversal/trace.c', 'traversal/workloads.c',
 )
 # Host code that `sweep --emit` also ships: see portable/variant.h. Its headers go in `embedded`.
 portable = files(
-    'layouts/narrow.c',
+    'layouts/column_sorted.c', 'layouts/narrow.c', 'layouts/packed.c',
+    'products/locality.c', 'products/setup.c',
+    'spmm/dense.c', 'spmm/spans.c', 'spmm/tiles.c',
+    'spmv/segmented.c',
     'portable/scheduled.c', 'portable/variant.c',
     'traversal/variant.c',
 )
@@ -20,8 +22,11 @@ sources += portable
 embedded += portable
 embedded += files(
     'baselines/formats.cu',
-    'products/instructions.cuh', 'products/numbers.cuh',
-    'spmm/check.cu', 'spmm/check.h',
+    'layouts/packed.cu', 'layouts/packed.h',
+    'products/common.cuh', 'products/instructions.cuh', 'products/locality.h', 'products/numbers.cuh', 'products/setup.h',
+    'spmm/check.cu', 'spmm/check.h', 'spmm/dense.cuh', 'spmm/dense.h', 'spmm/spans.cu', 'spmm/spans.h', 'spmm/tiles.cu',
+    'spmm/tiles.cuh', 'spmm/tiles.h', 'spmm/tensor.cu',
+    'spmv/segmented.cu', 'spmv/segmented.cuh', 'spmv/segmented.h',
 )
 embedded += files('portable/scheduled.h', 'portable/variant.h')
 embedded += files(

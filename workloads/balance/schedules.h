@@ -41,6 +41,7 @@ typedef struct Schedule {
     const char *type; // the template in that file; NULL for a user's
     Dealing deals;
     int max_group;        // 0 where --group does not apply
+    bool fixed_items;     // --items does not apply
     bool coalesced;       // a warp uses up each cache line of atoms at once, so L1 need not keep it
     bool standard;        // graph frameworks use it, so it is a baseline where no library does the work
     bool device_launches; // it uses CDP

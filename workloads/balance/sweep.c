@@ -141,7 +141,7 @@ static cJSON *combinations_for(const Workload *workload, const Schedule *schedul
         kind->baseline ? NULL : "regs",
         kind->baseline ? NULL : "spill",
         schedule->max_group ? "group" : NULL,
-        kind->baseline || (schedule->choose && !kind->prepared) ? NULL : "items",
+        kind->baseline || (schedule->choose && !kind->prepared) || schedule->fixed_items ? NULL : "items",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (names[i])

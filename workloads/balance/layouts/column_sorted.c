@@ -1,213 +1,189 @@
-// Builds the layout of column_sorted.cu on the host, from the structure alone.
+// The host side of column_sorted.cu. The GPU sorts the entries; the host only sizes the panels and deals them to
+// blocks.
 #include "workloads/balance/layouts/column_sorted.h"
 
-#include "base/host.h"
-#include "workloads/balance/engine.h"
+#include "workloads/balance/products/setup.h"
 
-enum { PANEL_THREADS = 1024, ENTRIES_PER_SLOT = 512, MAX_ROW_SLOTS = 64, MAX_SUM_BYTES = 160 * 1024 };
+#include <stdlib.h>
+
+// What shared memory takes, L1 loses, and with little L1 few loads are in flight.
+enum { USUAL_SUM_BYTES = 120 * 1024, MOST_SUM_BYTES = 160 * 1024, LEAST_PART_GROUPS = PANEL_THREADS / 32 };
 
 typedef struct {
-    SortedMatrix on_device;
-    int entries;
+    SortedMatrix matrix;
+    KernelLaunch launch;
+    int first_shared_row, end_shared_row;
 } Sorted;
 
 typedef struct {
-    uint32_t *codes;
-    int32_t *origins, *bases;
-    size_t count;
+    int first_row, first_group, parts;
 } Panel;
 
-typedef struct {
-    const Csr *matrix;
-    int32_t *first_slots;
-    int slot_capacity;
-    PanelStart *starts;
-    Panel *panels;
-    size_t count;
-} Layout;
-
-static void layout_free(Layout *layout) {
-    for (size_t i = 0; layout->panels && i < layout->count; i++) {
-        free(layout->panels[i].codes);
-        free(layout->panels[i].origins);
-        free(layout->panels[i].bases);
-    }
-    free(layout->panels);
-    free(layout->starts);
-    free(layout->first_slots);
+static bool choose(const Task *task, __attribute__((unused)) const GpuFacts *gpu, Choice *choice, Error *err) {
+    choice->files[0] = "workloads/balance/layouts/column_sorted.cu";
+    choice_set(choice, "BLOCK", PANEL_THREADS);
+    choice_set(choice, "ITEMS", GROUP_ENTRIES / 32);
+    return require_narrow_offsets(task, err);
 }
 
-static bool design(Engine *engine, Error *err) {
-    const Problem *problem = engine->problem;
-    const Csr *matrix = problem->matrix;
-    if (matrix->nnz + matrix->rows > INT32_MAX / 2)
-        return FAIL_AS(err, ERROR_SKIPPED, "this layout takes at most 2^30 entries and rows");
-    if (problem->rows.max_row > MAX(2 * matrix->nnz / sm_count_of(problem), 1 << 16))
-        return FAIL_AS(err, ERROR_SKIPPED, "one row is over twice an SM's share, and this layout cannot split rows");
-    if (problem->job->gpu && !host_require_bytes(16.0 * (double)matrix->nnz, "sorting", ERROR_SKIPPED, err))
+static int rows_within(const Device *device, int bytes) {
+    return MIN(bytes, device->gpu.shared_per_block_bytes) / (int)precision_bytes(device->task.precision) -
+           FIRST_ROW_SLOT;
+}
+
+// The fewest panels whose sums fit, and that make whole waves of blocks when each is split alike.
+static int count_panels(const Device *device) {
+    int sms = device->gpu.sm_count, fewest = (int)ceil_div(device->task.rows, rows_within(device, USUAL_SUM_BYTES));
+    return fewest > sms ? (int)round_up(fewest, sms) : sms / (sms / MAX(fewest, 1));
+}
+
+// Sets sort->panels and sort->first_rows, and gives the panels and their end. Cuts by cost may leave some with no rows,
+// which are dropped, and some with too many, which are split.
+static bool cut_panels(Device *device, ColumnSort *sort, Panel **panels, Error *err) {
+    int wanted = sort->panels = count_panels(device), most_rows = rows_within(device, MOST_SUM_BYTES);
+    size_t most = (size_t)(wanted + sort->rows / most_rows) + 1;
+    SCOPED_FREE int *cuts = xcalloc((size_t)wanted + 1 + most, sizeof *cuts);
+    int *first_rows = cuts + wanted + 1;
+    if (!device_alloc_temporary(device, most * sizeof(int), &sort->first_rows, err) ||
+        !launch_threads(device, "cut_panels", wanted + 1, (void *[]){sort}, err) ||
+        !device_read(device, cuts, sort->first_rows, ((size_t)wanted + 1) * sizeof *cuts, err))
         return false;
-    engine->tuning = (Tuning){PANEL_THREADS, 1, engine->tuning.items ? engine->tuning.items : 4};
-    engine->unit.source.files[0] = "workloads/balance/layouts/column_sorted.cu";
-    engine_define_problem(engine);
-    engine_define_number(engine, "ITEMS", engine->tuning.items);
+    sort->panels = 0;
+    for (int i = 0; i < wanted; i++)
+        for (int64_t rows = cuts[i + 1] - cuts[i], pieces = ceil_div(rows, most_rows), piece = 1; piece <= pieces;
+             piece++)
+            first_rows[++sort->panels] = cuts[i] + (int)(rows * piece / pieces);
+    *panels = xcalloc((size_t)sort->panels + 1, sizeof **panels);
+    for (int i = 0; i <= sort->panels; i++)
+        (*panels)[i] = (Panel){first_rows[i], .parts = 1};
+    return device_write(device, sort->first_rows, first_rows, ((size_t)sort->panels + 1) * sizeof(int), err);
+}
+
+static bool zeroed_temporary(Device *device, size_t bytes, DevicePointer *buffer, Error *err) {
+    return device_alloc_temporary(device, bytes, buffer, err) && device_fill(device, *buffer, 0, bytes, err);
+}
+
+// Bins are a sector of x or more, and no more than half as many as the entries.
+static bool count_groups(Device *device, ColumnSort *sort, SortedMatrix *matrix, Panel *panels, Error *err) {
+    int64_t windows = (int64_t)sort->panels * sort->windows;
+    if (windows > sort->nnz / 16 + (1 << 16) || sort->nnz + windows * GROUP_ENTRIES > INT32_MAX)
+        return FAIL_AS(err, ERROR_SKIPPED, "this layout would be mostly padding, or pass 2^31 entries with it");
+    for (sort->bin_bits = 3; sort->bin_bits < WINDOW_BITS && windows << (WINDOW_BITS - sort->bin_bits) > sort->nnz / 2;)
+        sort->bin_bits++;
+    size_t unit_bytes = (size_t)sort->panels * UNITS * sizeof(int), group_bytes = (size_t)(windows + 1) * sizeof(int);
+    SCOPED_FREE int *first_groups = xmalloc(group_bytes);
+    void *arguments[] = {sort, matrix};
+    if (!device_alloc(device, unit_bytes, &matrix->unit_rows, err) ||
+        !device_alloc_temporary(device, (size_t)sort->rows * sizeof(short), &sort->row_units, err) ||
+        !device_alloc_temporary(device, group_bytes, &sort->first_groups, err) ||
+        !zeroed_temporary(device, (size_t)sort->panels * sizeof(int), &sort->used_units, err) ||
+        !zeroed_temporary(device, (size_t)windows * sizeof(int) << (WINDOW_BITS - sort->bin_bits), &sort->bins, err) ||
+        !device_fill(device, matrix->unit_rows, 0xFF, unit_bytes, err) ||
+        !launch_threads(device, "spread_rows", sort->rows, arguments, err) ||
+        !launch_threads(device, "deal_entries", ceil_div(sort->nnz, WALKED_ENTRIES), arguments, err) ||
+        !launch_threads(device, "scan_bins", windows * SETUP_THREADS, arguments, err) ||
+        !prefix_sums(device, sort->first_groups, windows, &matrix->groups, err) ||
+        !device_read(device, first_groups, sort->first_groups, group_bytes, err))
+        return false;
+    for (int64_t i = 0; i <= sort->panels; i++)
+        panels[i].first_group = first_groups[i * sort->windows];
     return true;
 }
 
-// Cuts the rows into panels of at most `most_entries`, or of one row, and gives their number. It stops past `limit`.
-static size_t cut_panels(const Layout *layout, int64_t most_entries, size_t limit, PanelStart *starts) {
-    const Csr *matrix = layout->matrix;
-    size_t count = 0;
-    for (int64_t row = 0; row < matrix->rows && count <= limit; count++) {
-        int64_t low = row + 1, high = matrix->rows;
-        while (low < high) {
-            int64_t middle = high - (high - low) / 2;
-            bool fits = matrix->offsets[middle] - matrix->offsets[row] <= most_entries &&
-                        layout->first_slots[middle] - layout->first_slots[row] < layout->slot_capacity;
-            *(fits ? &low : &high) = middle - !fits;
-        }
-        row = low;
-        if (starts)
-            starts[count + 1].first_row = (int)row;
-    }
-    return count;
-}
-
-// The fewest whole waves of panels that the sums fit in, made as even as they can be.
-static void plan_panels(Layout *layout, int sm_count) {
-    const Csr *matrix = layout->matrix;
-    layout->first_slots = xcalloc((size_t)matrix->rows + 1, sizeof(int32_t));
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        int64_t slots = ceil_div(matrix->offsets[row + 1] - matrix->offsets[row], ENTRIES_PER_SLOT);
-        layout->first_slots[row + 1] = layout->first_slots[row] + (int32_t)MIN(slots, MAX_ROW_SLOTS);
-    }
-    size_t limit = (size_t)round_up((int64_t)cut_panels(layout, matrix->nnz, SIZE_MAX - 1, NULL), sm_count);
-    int64_t low = 0, high = matrix->nnz;
-    while (low < high) {
-        int64_t middle = (low + high) / 2;
-        if (cut_panels(layout, middle, limit, NULL) <= limit)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    layout->starts = xcalloc(limit + 1, sizeof *layout->starts);
-    layout->count = cut_panels(layout, high, limit, layout->starts);
-    layout->panels = xcalloc(layout->count, sizeof *layout->panels);
-}
-
-typedef struct {
-    int32_t column, origin, slot;
-} Entry;
-
-// A radix sort; gives whichever of the two arrays holds the result.
-static Entry *sort_by_column(Entry *entries, Entry *spare, size_t count, int64_t columns) {
-    enum { BITS = 11, MASK = (1 << BITS) - 1 };
-    for (int shift = 0; (columns - 1) >> shift > 0; shift += BITS) {
-        size_t next[MASK + 2] = {0};
-        for (size_t i = 0; i < count; i++)
-            next[(entries[i].column >> shift & MASK) + 1]++;
-        for (int digit = 0; digit < MASK; digit++)
-            next[digit + 1] += next[digit];
-        for (size_t i = 0; i < count; i++)
-            spare[next[entries[i].column >> shift & MASK]++] = entries[i];
-        Entry *sorted = spare;
-        spare = entries;
-        entries = sorted;
-    }
-    return entries;
-}
-
-static void encode_panel(size_t index, void *state) {
-    const Layout *layout = state;
-    const Csr *matrix = layout->matrix;
-    int first_row = layout->starts[index].first_row, end_row = layout->starts[index + 1].first_row;
-    size_t count = 0, most = (size_t)(matrix->offsets[end_row] - matrix->offsets[first_row]);
-    SCOPED_FREE Entry *buffers = xmalloc(2 * most * sizeof *buffers);
-    for (int row = first_row; row < end_row; row++) {
-        int32_t slot = layout->first_slots[row] - layout->first_slots[first_row] + SPARE_SLOT + 1;
-        int32_t slots = layout->first_slots[row + 1] - layout->first_slots[row];
-        for (int32_t i = (int32_t)matrix->offsets[row]; i < matrix->offsets[row + 1]; i++)
-            buffers[count++] = (Entry){matrix->columns[i], i, slot + i % slots};
-    }
-    const Entry *entries = sort_by_column(buffers, buffers + count, count, matrix->cols);
-
-    // A group of 32 ends early, padded, where the next column is too far from its base.
-    size_t groups = count / 32 + MIN(count, (size_t)(matrix->cols >> STEP_BITS) + 1);
-    Panel *panel = &layout->panels[index];
-    *panel = (Panel){xmalloc(128 * groups), xmalloc(128 * groups), xmalloc(4 * groups)};
-    for (size_t i = 0; i < count;) {
-        int32_t base = panel->bases[panel->count / 32] = entries[i].column;
-        for (int lane = 0; lane < 32; lane++, panel->count++) {
-            bool real = i < count && entries[i].column - base < 1 << STEP_BITS;
-            panel->codes[panel->count] =
-                real ? (uint32_t)entries[i].slot << STEP_BITS | (uint32_t)(entries[i].column - base) : 0;
-            panel->origins[panel->count] = real ? entries[i++].origin : -1;
-        }
-    }
-}
-
-static bool upload_layout(Engine *engine, const Layout *layout, Error *err) {
-    Sorted *sorted = engine->own;
-    SortedMatrix *to = &sorted->on_device;
-    Arena *arena = &engine->arena;
-    size_t entries = (size_t)sorted->entries;
-    bool ok = arena_upload(arena, layout->starts, (layout->count + 1) * sizeof(PanelStart), &to->panels, err) &&
-              arena_upload(arena, layout->first_slots, 4 * (size_t)(layout->matrix->rows + 1), &to->first_slots, err) &&
-              arena_alloc(arena, 4 * entries, &to->codes, err) && arena_alloc(arena, 4 * entries, &to->origins, err) &&
-              arena_alloc(arena, entries / 8, &to->bases, err) &&
-              arena_alloc(arena, entries * real_bytes(engine->problem), &to->values, err);
-    for (size_t i = 0; ok && i < layout->count; i++) {
-        const Panel *panel = &layout->panels[i];
-        size_t first = (size_t)layout->starts[i].first_entry;
-        ok = gpu_upload(arena->gpu, to->codes + 4 * first, panel->codes, 4 * panel->count, err) &&
-             gpu_upload(arena->gpu, to->origins + 4 * first, panel->origins, 4 * panel->count, err) &&
-             gpu_upload(arena->gpu, to->bases + first / 8, panel->bases, panel->count / 8, err);
-    }
-    return ok;
-}
-
-static bool open_sorted(Engine *engine, Error *err) {
-    const Problem *problem = engine->problem;
-    Sorted *sorted = engine->own = xcalloc(1, sizeof *sorted);
-    if (!engine_load(engine, err))
+static bool place_entries(Device *device, ColumnSort *sort, SortedMatrix *matrix, Error *err) {
+    size_t entries = (size_t)matrix->groups * GROUP_ENTRIES;
+    void *arguments[] = {sort, matrix};
+    if (!device_alloc(device, entries * sizeof(int), &matrix->codes, err) ||
+        !device_alloc(device, (size_t)matrix->groups * sizeof(int), &matrix->bases, err) ||
+        !device_alloc(device, entries * precision_bytes(device->task.precision), &matrix->values, err))
         return false;
-    double start = host_seconds();
-    int sum_bytes = MIN(MAX_SUM_BYTES, problem->job->target->shared_per_block_bytes);
-    SCOPED(layout_free)
-    Layout layout = {problem->matrix, .slot_capacity = MIN(sum_bytes / (int)real_bytes(problem), MAX_SLOTS)};
-    plan_panels(&layout, sm_count_of(problem));
-    parallel_for(layout.count, encode_panel, &layout);
-    int64_t entries = 0, most_slots = 0;
-    for (size_t i = 0; i < layout.count; i++) {
-        entries += (int64_t)layout.panels[i].count;
-        layout.starts[i + 1].first_entry = (int)entries;
-        most_slots = MAX(most_slots, layout.first_slots[layout.starts[i + 1].first_row] -
-                                         layout.first_slots[layout.starts[i].first_row]);
+    device_note(device, "layout_bytes", (double)device->held_bytes);
+    return device_alloc(device, entries * sizeof(int), &matrix->origins, err) &&
+           zeroed_temporary(device, entries * 2 * sizeof(int), &sort->placed, err) &&
+           launch_threads(device, "deal_entries", ceil_div(sort->nnz, WALKED_ENTRIES), arguments, err) &&
+           launch_threads(device, "store_groups", (int64_t)entries, arguments, err);
+}
+
+static double part_groups(const Panel *panel) {
+    return (double)(panel[1].first_group - panel->first_group) / panel->parts;
+}
+
+// Splits the panel with the largest parts again, until the last wave is full, and further while one part would outlast
+// an SM's even share by a third. Gives the number of parts.
+static int split_panels(Panel *panels, int count, int sms) {
+    double share = (double)panels[count].first_group / sms;
+    for (int parts = count;; parts++) {
+        Panel *largest = panels;
+        for (Panel *panel = panels; panel < panels + count; panel++)
+            largest = part_groups(panel) > part_groups(largest) ? panel : largest;
+        if (count == 0 || part_groups(largest) < 2 * LEAST_PART_GROUPS ||
+            (parts % sms == 0 && part_groups(largest) < 1.33 * share))
+            return parts;
+        largest->parts++;
     }
-    if (entries > INT32_MAX - (1 << 20))
-        return FAIL_AS(err, ERROR_SKIPPED, "with its padding, this layout would pass 2^31 entries");
-    sorted->entries = (int)entries;
-    engine->launch.grid = (Dim){(unsigned)layout.count};
-    engine->launch.shared_bytes = (unsigned)((size_t)(most_slots + 1) * real_bytes(problem));
-    bool ok = upload_layout(engine, &layout, err);
-    engine->setup_us += 1e6 * (host_seconds() - start);
-    return ok;
 }
 
-static bool refresh_values(Engine *engine, Error *err) {
-    Sorted *sorted = engine->own;
-    return engine_setup_launch(engine, "gather_values", (Dim){(unsigned)ceil_div(sorted->entries, PANEL_THREADS)},
-                               ARGUMENTS(&sorted->on_device, &engine->problem->work.values, &sorted->entries), err);
+static int larger_first(const void *a, const void *b) {
+    return ((const PanelPart *)b)->groups - ((const PanelPart *)a)->groups;
 }
 
-static bool launch_sorted(Engine *engine, const WorkArgument *work, Error *err) {
-    Sorted *sorted = engine->own;
-    return gpu_launch(engine->arena.gpu, &engine->launch,
-                      ARGUMENTS(&sorted->on_device, (void *)&work->x, (void *)&work->y), err);
+static bool deal_panels(Device *device, Sorted *sorted, Panel *panels, int count, Error *err) {
+    size_t total = (size_t)split_panels(panels, count, device->gpu.sm_count);
+    SCOPED_FREE PanelPart *parts = xcalloc(total, sizeof *parts);
+    PanelPart *part = parts;
+    int most_rows = 0;
+    for (const Panel *panel = panels; panel < panels + count; panel++) {
+        int rows = panel[1].first_row - panel->first_row;
+        for (int64_t i = 0, groups = panel[1].first_group - panel->first_group; i < panel->parts; i++) {
+            int first = (int)(groups * i / panel->parts), end = (int)(groups * (i + 1) / panel->parts);
+            *part++ =
+                (PanelPart){(int)(panel - panels), panel->first_row, rows, panel->first_group + first, end - first};
+        }
+        most_rows = MAX(most_rows, rows);
+        if (panel->parts > 1) {
+            sorted->first_shared_row = sorted->end_shared_row ? sorted->first_shared_row : panel->first_row;
+            sorted->end_shared_row = panel[1].first_row;
+        }
+    }
+    for (size_t i = 0; i < total; i++) // one stretch is scaled beforehand, so all of it is added to
+        parts[i].shared = parts[i].first_row >= sorted->first_shared_row && parts[i].first_row < sorted->end_shared_row;
+    qsort(parts, total, sizeof *parts, larger_first);
+    sorted->launch = (KernelLaunch){"run", (int64_t)total, PANEL_THREADS,
+                                    (FIRST_ROW_SLOT + most_rows) * (int)precision_bytes(device->task.precision)};
+    device_note(device, "panels", count);
+    device_note(device, "blocks", (double)total);
+    return device_alloc(device, total * sizeof *parts, &sorted->matrix.parts, err) &&
+           device_write(device, sorted->matrix.parts, parts, total * sizeof *parts, err);
 }
 
-const EngineKind column_sorted_engine = {.prepared = true,
-                                         .fixed_block = true,
-                                         .design = design,
-                                         .open = open_sorted,
-                                         .refresh = refresh_values,
-                                         .launch = launch_sorted};
+static bool plan(Device *device, Error *err) {
+    const Task *task = &device->task;
+    Sorted *sorted = device->state;
+    ColumnSort sort = {task->offsets, task->columns, (int)task->rows, (int)task->nnz,
+                       .windows = (int)ceil_div(task->cols, 1 << WINDOW_BITS)};
+    SCOPED_FREE Panel *panels = NULL;
+    return require_narrow_offsets(task, err) && cut_panels(device, &sort, &panels, err) &&
+           count_groups(device, &sort, &sorted->matrix, panels, err) &&
+           deal_panels(device, sorted, panels, sort.panels, err) && place_entries(device, &sort, &sorted->matrix, err);
+}
+
+static bool take_values(Device *device, Error *err) {
+    SortedMatrix *matrix = &((Sorted *)device->state)->matrix;
+    return launch_threads(device, "gather_values", (int64_t)matrix->groups * GROUP_ENTRIES,
+                          (void *[]){matrix, &device->task.values}, err);
+}
+
+static bool run(Device *device, const WorkArgument *work, Error *err) {
+    Sorted *sorted = device->state;
+    return launch_threads(device, "scale_rows", ceil_div(sorted->end_shared_row - sorted->first_shared_row, 8),
+                          (void *[]){(void *)work, &sorted->first_shared_row, &sorted->end_shared_row}, err) &&
+           device_launch(device, &sorted->launch, (void *[]){&sorted->matrix, (void *)work}, err);
+}
+
+const Variant column_sorted_variant = {"column_sorted_variant",
+                                       "workloads/balance/layouts/column_sorted.c",
+                                       sizeof(Sorted),
+                                       choose,
+                                       plan,
+                                       take_values,
+                                       run};

@@ -1,67 +1,165 @@
 // SpMV for scattered columns, where gathers from x set the time: each one fetches a 32-byte sector for one number.
 //
 // A block takes a panel of rows, as many as its shared memory has sums for, with the panel's entries sorted by column.
-// A warp's gathers then share sectors, and the scattered accesses go to shared memory. A long row has several slots,
-// so that lanes seldom contend for one. The order of additions varies from run to run.
-#include "gpuchar/tiles.cuh"
+// A warp's gathers then share sectors, and the scattered accesses go to shared memory. Where the rows make fewer panels
+// than there are SMs, blocks split a panel by column, and x is read fewer times. A long row has several slots, so that
+// lanes seldom contend for one. The order of additions varies from run to run.
 #include "workloads/balance/layouts/column_sorted.h"
+#include "workloads/balance/products/common.cuh"
 
-extern "C" __global__ void gather_values(SortedMatrix matrix, const Real *values, int count) {
-    long long i = (long long)blockIdx.x * BLOCK + threadIdx.x;
-    if (i < count)
-        matrix.values[i] = matrix.origins[i] < 0 ? 0 : values[matrix.origins[i]];
-}
+constexpr int LANE_ENTRIES = GROUP_ENTRIES / 32, PIECE = 16 / sizeof(Real), PIECES = LANE_ENTRIES / PIECE;
 
-extern "C" __global__ void __launch_bounds__(BLOCK) run(SortedMatrix matrix, const Real *x, Real *y) {
-    extern __shared__ Real dynamic_shared[];
-    Real *sums = dynamic_shared;
-    PanelStart from = matrix.panels[blockIdx.x], to = matrix.panels[blockIdx.x + 1];
-    int slot_shift = matrix.first_slots[from.first_row] - (SPARE_SLOT + 1);
-    int slots = matrix.first_slots[to.first_row] - slot_shift;
-    for (int slot = threadIdx.x; slot < slots; slot += BLOCK)
+struct Group {
+    Vector<unsigned, LANE_ENTRIES> codes;
+    Vector<Real, PIECE> values[PIECES];
+    int base;
+
+    __device__ __forceinline__ void load(const SortedMatrix &matrix, int group) {
+        CachePolicy policy = cache_policy(false);
+        int lane = threadIdx.x % 32;
+        codes = load_streaming((const decltype(codes) *)matrix.codes + 32 * group + lane, policy);
+#pragma unroll
+        for (int i = 0; i < PIECES; i++)
+            values[i] =
+                load_streaming((const Vector<Real, PIECE> *)matrix.values + 32 * (group * PIECES + i) + lane, policy);
+        base = __ldg(matrix.bases + group);
+    }
+};
+
+extern "C" __global__ void __launch_bounds__(PANEL_THREADS) run(SortedMatrix matrix, WorkArgument work) {
+    extern __shared__ __align__(16) char dynamic_shared[];
+    Real *sums = (Real *)dynamic_shared;
+    PanelPart part = matrix.parts[blockIdx.x];
+    int group = part.first_group + warp_in_block(), end = part.first_group + part.groups;
+    int unit_row = threadIdx.x < UNITS ? matrix.unit_rows[part.panel * UNITS + threadIdx.x] : -1;
+    Group next = {};
+    if (group < end)
+        next.load(matrix, group);
+    for (int slot = threadIdx.x; slot < FIRST_ROW_SLOT + part.rows; slot += PANEL_THREADS)
         sums[slot] = 0;
     __syncthreads();
 
-    // The next batch's entries load while this one's gathers and additions go on.
-    unsigned codes[ITEMS];
-    int bases[ITEMS];
-    Real values[ITEMS];
-    auto load = [&](int first) {
+#pragma unroll 1
+    while (group < end) {
+        Group own = next;
+        Real gathered[LANE_ENTRIES];
 #pragma unroll
-        for (int i = 0; i < ITEMS; i++) {
-            unsigned entry = min(first + i * BLOCK, to.first_entry - 1);
-            codes[i] = load_once(matrix.codes + entry);
-            bases[i] = __ldg(matrix.bases + entry / 32);
-            values[i] = load_once(matrix.values + entry);
-        }
-    };
-    int first = from.first_entry + threadIdx.x;
-    if (first < to.first_entry)
-        load(first);
-    for (; first < to.first_entry; first += ITEMS * BLOCK) {
-        Real gathered[ITEMS], factors[ITEMS];
-        unsigned targets[ITEMS];
+        for (int i = 0; i < LANE_ENTRIES; i++)
+            gathered[i] = __ldg(work.x + (own.base + (own.codes.of[i] >> 16)));
+        group += PANEL_THREADS / 32;
+        if (group < end)
+            next.load(matrix, group);
 #pragma unroll
-        for (int i = 0; i < ITEMS; i++) {
-            gathered[i] = __ldg(x + bases[i] + (codes[i] & ((1 << STEP_BITS) - 1)));
-            factors[i] = values[i];
-            targets[i] = codes[i] >> STEP_BITS;
-        }
-        load(first + ITEMS * BLOCK);
-#pragma unroll
-        for (int i = 0; i < ITEMS; i++)
-            if (first + i * BLOCK < to.first_entry && targets[i] != SPARE_SLOT)
-                atomicAdd(sums + targets[i], factors[i] * gathered[i]);
+        for (int i = 0; i < LANE_ENTRIES; i++)
+            if (own.codes.of[i])
+                atomicAdd(sums + (own.codes.of[i] & 0xFFFF), own.values[i / PIECE].of[i % PIECE] * gathered[i]);
     }
     __syncthreads();
 
-#pragma unroll 4
-    for (int row = from.first_row + threadIdx.x; row < to.first_row; row += BLOCK) {
-        int slot = __ldg(matrix.first_slots + row), end = __ldg(matrix.first_slots + row + 1);
+    if (unit_row >= 0) {
         Real total = 0;
-#pragma unroll 1
-        for (; slot < end; slot++)
-            total += sums[slot - slot_shift];
-        y[row] = total;
+        for (int i = 0; i < UNIT_SLOTS; i++)
+            total += sums[(threadIdx.x + 1) * UNIT_SLOTS + i];
+        atomicAdd(sums + FIRST_ROW_SLOT + (unit_row - part.first_row), total);
     }
+    __syncthreads();
+    for (int i = threadIdx.x; i < part.rows; i += PANEL_THREADS) {
+        Real total = sums[FIRST_ROW_SLOT + i], *y = work.y + part.first_row + i;
+        if (!part.shared)
+            store_scaled(y, total, work.alpha, work.beta);
+        else if (total != 0)
+            atomicAdd(y, scalar_value<Real>(work.alpha) * total);
+    }
+}
+
+// y = beta y, in the rows [first, end), before blocks add to them.
+extern "C" __global__ void scale_rows(WorkArgument work, int first, int end) {
+    for (long long row = first + grid_thread(); row < end; row += gridDim.x * SETUP_THREADS)
+        store_scaled(work.y + row, (Real)0, work.alpha, work.beta);
+}
+
+// The set-up, in its order.
+
+// Panels of equal cost, where a row counts as an entry.
+extern "C" __global__ void cut_panels(ColumnSort sort) {
+    long long panel = grid_thread(), cost = ((long long)sort.nnz + sort.rows) * panel / sort.panels;
+    if (panel <= sort.panels)
+        sort.first_rows[panel] =
+            last_at_most(0, sort.rows, cost, [&](int row) { return (long long)sort.offsets[row] + row; });
+}
+
+INLINE int panel_of(const ColumnSort &sort, int row) {
+    return last_at_most(0, sort.panels - 1, row, [&](int panel) { return __ldg(sort.first_rows + panel); });
+}
+
+// A row gets a unit for each 1/UNITS that it has of its panel's entries, so there are enough.
+extern "C" __global__ void spread_rows(ColumnSort sort, SortedMatrix matrix) {
+    long long row = grid_thread();
+    if (row >= sort.rows)
+        return;
+    int panel = panel_of(sort, row), length = sort.offsets[row + 1] - sort.offsets[row];
+    int entries = sort.offsets[sort.first_rows[panel + 1]] - sort.offsets[sort.first_rows[panel]];
+    int units = length ? min((int)((long long)length * UNITS / entries), (int)MOST_ROW_UNITS) : 0;
+    int first = units ? atomicAdd(sort.used_units + panel, units) : 0;
+    for (int unit = first; unit < first + units; unit++)
+        matrix.unit_rows[panel * UNITS + unit] = (int)row;
+    sort.row_units[row] = first << 8 | units;
+}
+
+// Counts the bins' entries or, given room, places them. A thread walks adjacent entries, so that those of one row
+// reach a bin at different times and do not end up side by side.
+extern "C" __global__ void deal_entries(ColumnSort sort) {
+    long long first = grid_thread() * WALKED_ENTRIES;
+    if (first >= sort.nnz)
+        return;
+    int row = row_of_entry(sort.offsets, sort.rows, first), panel = panel_of(sort, row);
+    for (int entry = first; entry < min(first + WALKED_ENTRIES, (long long)sort.nnz); entry++) {
+        if (sort.offsets[row + 1] <= entry && sort.offsets[++row + 1] <= entry)
+            row = row_of_entry(sort.offsets, sort.rows, entry);
+        while (sort.first_rows[panel + 1] <= row)
+            panel++;
+        int column = sort.columns[entry], window = panel * sort.windows + (column >> WINDOW_BITS);
+        unsigned step = column % (1 << WINDOW_BITS);
+        int place = atomicAdd(sort.bins + (((long long)window << WINDOW_BITS | step) >> sort.bin_bits), 1);
+        if (!sort.placed)
+            continue;
+        int units = sort.row_units[row] & 0xFF, first_unit = sort.row_units[row] >> 8;
+        int slot = units ? (first_unit + 1) * UNIT_SLOTS + entry % (units * UNIT_SLOTS)
+                         : FIRST_ROW_SLOT + row - sort.first_rows[panel];
+        ((uint2 *)sort.placed)[sort.first_groups[window] * GROUP_ENTRIES + place] =
+            make_uint2(step << 16 | slot, entry);
+    }
+}
+
+// A block for each window of each panel.
+extern "C" __global__ void scan_bins(ColumnSort sort) {
+    long long count = 1 << (WINDOW_BITS - sort.bin_bits);
+    int entries = scan_range(sort.bins, blockIdx.x * count, (blockIdx.x + 1) * count, 0);
+    if (threadIdx.x == 0)
+        sort.first_groups[blockIdx.x] = divide_up(entries, GROUP_ENTRIES);
+}
+
+// Where an entry lies in an array of which a lane loads `piece` at once, if each load is to serve 32 adjacent entries.
+INLINE long long place_for(long long entry, int piece) {
+    int lane = entry % 32, turn = entry % GROUP_ENTRIES / 32;
+    return entry - entry % GROUP_ENTRIES + (turn / piece * 32 + lane) * piece + turn % piece;
+}
+
+extern "C" __global__ void store_groups(ColumnSort sort, SortedMatrix matrix) {
+    long long i = grid_thread();
+    if (i < matrix.groups) {
+        int window = last_at_most(0, sort.panels * sort.windows - 1, i, [&](int at) { return sort.first_groups[at]; });
+        matrix.bases[i] = window % sort.windows << WINDOW_BITS;
+    }
+    if (i < (long long)matrix.groups * GROUP_ENTRIES) {
+        uint2 entry = ((const uint2 *)sort.placed)[i];
+        matrix.codes[place_for(i, LANE_ENTRIES)] = entry.x;
+        matrix.origins[place_for(i, PIECE)] = entry.x ? (int)entry.y : -1;
+    }
+}
+
+extern "C" __global__ void gather_values(SortedMatrix matrix, const Real *values) {
+    long long i = grid_thread();
+    if (i < (long long)matrix.groups * GROUP_ENTRIES)
+        matrix.values[i] = matrix.origins[i] < 0 ? 0 : values[matrix.origins[i]];
 }

@@ -3,18 +3,37 @@
 
 #include "gpuchar/shared.h"
 
-// An entry's code is its slot above its column's step from the base of its 32 entries.
-enum { STEP_BITS = 17, SPARE_SLOT = 0, MAX_SLOTS = 1 << (32 - STEP_BITS) };
+// A panel's entries come in groups, each within one window of columns. An entry's code is its column's place in the
+// window above its slot. Slot 0 is padding; then come units of slots, over which long rows spread; then one for each
+// row.
+enum { GROUP_ENTRIES = 128, WINDOW_BITS = 16, PANEL_THREADS = 1024, WALKED_ENTRIES = 16 };
+enum { UNIT_SLOTS = 4, UNITS = 256, MOST_ROW_UNITS = 64, FIRST_ROW_SLOT = UNIT_SLOTS * (UNITS + 1) };
+
+// A block's work: some or all of a panel's groups.
+typedef struct {
+    int panel, first_row, rows, first_group, groups;
+    int shared; // other blocks add to these rows too
+} PanelPart;
 
 typedef struct {
-    int first_row, first_entry; // entries come in multiples of 32
-} PanelStart;
-
-typedef struct {
-    DEVICE_POINTER(const PanelStart) panels; // and one more, for the end
-    DEVICE_POINTER(const int) first_slots;   // of each row, counted over the whole matrix
-    DEVICE_POINTER(const unsigned) codes;
-    DEVICE_POINTER(const int) bases;
-    DEVICE_POINTER(const int) origins; // each entry's place in CSR, or -1 for padding
+    DEVICE_POINTER(const PanelPart) parts;
+    DEVICE_POINTER(int) unit_rows; // for each panel and unit, its row or -1
+    DEVICE_POINTER(unsigned) codes;
+    DEVICE_POINTER(int) bases;   // the first column of each group's window
+    DEVICE_POINTER(int) origins; // each entry's place in CSR, or -1 for padding
     DEVICE_POINTER(Real) values;
+    int groups;
 } SortedMatrix;
+
+// A counting sort by panel and by bin of 2^bin_bits columns.
+typedef struct {
+    DEVICE_POINTER(const int) offsets;
+    DEVICE_POINTER(const int) columns;
+    int rows, nnz, panels, windows, bin_bits;
+    DEVICE_POINTER(int) first_rows;           // of each panel, and the end
+    DEVICE_POINTER(int) used_units;           // by panel
+    DEVICE_POINTER(unsigned short) row_units; // the first, above how many
+    DEVICE_POINTER(int) bins;                 // counts, and then each one's next place in its window
+    DEVICE_POINTER(int) first_groups;         // by panel and window
+    DEVICE_POINTER(void) placed;              // a code and an origin for each entry, in order
+} ColumnSort;

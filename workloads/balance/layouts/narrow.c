@@ -25,6 +25,8 @@ static bool plan(Device *device, Error *err) {
                        (void *[]){&device->task.columns, &count, &narrow->bases, &narrow->steps, &flag}, err) ||
         !device_read(device, &misfit, flag, sizeof misfit, err))
         return false;
+    device_note(device, "layout_bytes",
+                (double)device->held_bytes + (double)count * (double)precision_bytes(device->task.precision));
     return !misfit || FAIL_AS(err, ERROR_SKIPPED, "its columns are too scattered for 16-bit steps");
 }
 

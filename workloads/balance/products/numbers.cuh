@@ -4,11 +4,13 @@
 #include "workloads/balance/products/instructions.cuh"
 
 struct F16 {
+    static constexpr bool BRAIN = false;
     unsigned short bits;
     __device__ __forceinline__ operator float() const { return f16_to_float(bits); }
 };
 
 struct BF16 {
+    static constexpr bool BRAIN = true;
     unsigned short bits;
     __device__ __forceinline__ operator float() const { return __uint_as_float((unsigned)bits << 16); }
 };

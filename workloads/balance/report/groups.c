@@ -6,6 +6,7 @@ void groups_free(Groups *all) {
     for (size_t i = 0; i < all->titles.list.count; i++) {
         times_free(&all->groups[i].times);
         times_free(&all->groups[i].batched);
+        times_free(&all->groups[i].setups);
         names_free(&all->groups[i].prepared);
     }
     free(all->groups);
@@ -64,6 +65,7 @@ Groups groups_read(Records *records) {
         group->other_formats |= prepared && timing.role == ROLE_BASELINE && record_ok(record);
         if (prepared)
             names_add(&group->prepared, variant);
+        times_add(&group->setups, dataset, variant, json_number(metrics, "setup_us"));
         // The same choice of ours, on its other figure.
         timing.us = json_number(metrics, "batched_us");
         times_enter(&group->batched, dataset, variant, timing, own);

@@ -12,7 +12,7 @@
 #define CSR_BASELINE " the best baseline on CSR"
 
 typedef struct {
-    Times times, batched;            // by dataset; the latter of `batched_us`
+    Times times, batched, setups;    // by dataset; the latter of `batched_us` and `setup_us`
     Names prepared;                  // the variants that re-encode the matrix
     bool our_layouts, other_formats; // a candidate does, and a baseline
 } Group;

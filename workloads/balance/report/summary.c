@@ -2,6 +2,7 @@
 
 #include "workloads/balance/baselines/users.h"
 #include "workloads/balance/report/groups.h"
+#include "workloads/balance/report/rules.h"
 #include "workloads/balance/report/traversals.h"
 
 #include <math.h>
@@ -36,6 +37,8 @@ static void list_datasets(const Group *group, const char *title, Report *report)
             table_number(table, times_value(times, row, CSR_BASELINE), 2);
         for (int any_layout = 0; any_layout <= layouts; any_layout++) {
             const Cell *ours = times_cell(times, row, any_layout ? BEST_ANY : BEST_CSR);
+            const Cell *ruled = times_cell(times, row, any_layout ? "auto-prepared" : "auto");
+            ours = ours->variant ? ours : ruled; // a rule stands in where nothing else ran
             table_cell(table, "%s", ours->variant ? ours->variant : "-");
             table_number(table, ours->timing.us, 2);
             table_number(table, baseline->timing.us / ours->timing.us, 2);
@@ -127,8 +130,7 @@ static void say_gains(const Group *group, const char *title, Report *report) {
     static const char *const ours[] = {"auto", BEST_CSR, BEST_ANY};
     const Strings *columns = &group->times.columns.list;
     for (size_t i = 0; i < columns->count; i++)
-        for (size_t k = 0; is_users_baseline(columns->items[i]) && k < COUNT_OF(ours) - !group->prepared.list.count;
-             k++) {
+        for (size_t k = 0; is_users_baseline(columns->items[i]) && k < COUNT_OF(ours) - !group->our_layouts; k++) {
             Speedup speedup = times_speedup(&group->times, ours[k], columns->items[i]);
             SCOPED_FREE char *text =
                 speedup.counted ? speedup_text(speedup, column_label(ours[k]), columns->items[i]) : NULL;
@@ -153,6 +155,7 @@ void sweep_summarise(Records *records, Report *report) {
         list_geomeans(group, title, report);
         say_gains(group, title, report);
     }
+    rules_summarise(&all, report);
     traversals_summarise(records, report);
 }
 

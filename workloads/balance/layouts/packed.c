@@ -1,0 +1,55 @@
+// The host side of packed.cu.
+#include "workloads/balance/layouts/packed.h"
+
+#include "workloads/balance/spmv/segmented.h"
+
+typedef struct {
+    Segmented segmented;
+    PackedMatrix packed;
+} State;
+
+static bool choose(const Task *task, const GpuFacts *gpu, Choice *choice, Error *err) {
+    if (!segmented_variant.choose(task, gpu, choice, err))
+        return false;
+    choice->files[0] = "workloads/balance/layouts/packed.cu";
+    return true;
+}
+
+static bool plan(Device *device, Error *err) {
+    State *state = device->state;
+    Segments *matrix = &state->segmented.segments;
+    PackedMatrix *packed = &state->packed;
+    if (!segmented_plan(device, &state->segmented, err))
+        return false;
+    size_t table_bytes = ((size_t)matrix->chunks + 1) * sizeof(int);
+    size_t value_bytes = (size_t)matrix->chunks * CHUNK_ENTRIES * precision_bytes(device->task.precision);
+    void *arguments[] = {matrix, packed, &device->task.columns};
+    int pieces;
+    if (!device_alloc(device, value_bytes, &packed->values, err) ||
+        !device_alloc(device, table_bytes, &packed->starts, err) ||
+        !device_alloc(device, table_bytes, &packed->codings, err) ||
+        !device_alloc(device, table_bytes, &packed->bases, err) ||
+        !launch_threads(device, "pack", 32L * matrix->chunks, arguments, err) ||
+        !prefix_sums(device, packed->starts, matrix->chunks, &pieces, err) ||
+        !device_alloc(device, 16 * (size_t)pieces, &packed->records, err))
+        return false;
+    matrix->kept = kept_chunks(device, device->held_bytes);
+    device_note(device, "layout_bytes", (double)device->held_bytes);
+    return launch_threads(device, "pack", 32L * matrix->chunks, arguments, err);
+}
+
+static bool take_values(Device *device, Error *err) {
+    State *state = device->state;
+    Segments *matrix = &state->segmented.segments;
+    return launch_threads(device, "arrange_values", (int64_t)matrix->chunks * CHUNK_ENTRIES,
+                          (void *[]){matrix, &state->packed, &device->task.values}, err);
+}
+
+static bool run(Device *device, const WorkArgument *work, Error *err) {
+    State *state = device->state;
+    return device_launch(device, &state->segmented.launch,
+                         (void *[]){&state->segmented.segments, (void *)work, &state->packed}, err);
+}
+
+const Variant packed_variant = {
+    "packed_variant", "workloads/balance/layouts/packed.c", sizeof(State), choose, plan, take_values, run};

@@ -1,0 +1,26 @@
+#include "workloads/balance/products/setup.h"
+
+bool launch_threads(Device *device, const char *kernel, int64_t threads, void **arguments, Error *err) {
+    return device_launch(device, &(KernelLaunch){kernel, ceil_div(threads, SETUP_THREADS), SETUP_THREADS}, arguments,
+                         err);
+}
+
+bool prefix_sums(Device *device, DevicePointer numbers, int64_t count, int *total, Error *err) {
+    int64_t blocks = MIN(count / SETUP_THREADS + 1, 8L * device->gpu.sm_count);
+    DevicePointer parts;
+    void *arguments[] = {&numbers, &count, &parts};
+    return device_alloc_temporary(device, (size_t)blocks * sizeof(int), &parts, err) &&
+           launch_threads(device, "sum_parts", blocks * SETUP_THREADS, arguments, err) &&
+           launch_threads(device, "scan_parts", blocks * SETUP_THREADS, arguments, err) &&
+           (!total || device_read(device, total, numbers + (size_t)count * sizeof(int), sizeof *total, err));
+}
+
+bool require_narrow_offsets(const Task *task, Error *err) {
+    return (!task->wide && MAX(MAX(task->nnz, task->rows), task->cols) <= INT32_MAX - (1 << 20)) ||
+           FAIL_AS(err, ERROR_SKIPPED, "it needs 32-bit offsets");
+}
+
+void choice_default(Choice *choice, const char *name, int value) {
+    if (!choice_has(choice, name))
+        choice_set(choice, name, value);
+}

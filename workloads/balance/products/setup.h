@@ -1,0 +1,20 @@
+// Steps that the products' variants share. Their device code includes common.cuh.
+#pragma once
+
+enum { SETUP_THREADS = 256 };
+
+#ifndef __CUDACC__
+#include "workloads/balance/portable/variant.h"
+
+// Launches `threads` or a few more, in blocks of SETUP_THREADS.
+bool launch_threads(Device *device, const char *kernel, int64_t threads, void **arguments, Error *err);
+
+// Replaces `count` ints with the sums of those before each, and puts their total after them, and in `total` if given.
+bool prefix_sums(Device *device, DevicePointer numbers, int64_t count, int *total, Error *err);
+
+// These kernels count entries and rows in an int, with room to step past the end.
+bool require_narrow_offsets(const Task *task, Error *err);
+
+// Keeps a macro that the user has set.
+void choice_default(Choice *choice, const char *name, int value);
+#endif
