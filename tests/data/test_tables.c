@@ -157,6 +157,10 @@ static void names_and_huge_ids_are_renumbered(UNUSED_STATE) {
     const char *path = "3x3 0,1=1 1,2=1";
     const Sample read[] = {
         {"ann bob\nbob cyd\n", path, "3 vertices have names"},
+        {"a_name_that_is_too_long_for_a_slot_1 "
+         "a_name_that_is_too_long_for_a_slot_2\na_name_that_is_too_long_for_a_slot_2 "
+         "a_name_that_is_too_long_for_a_slot_3\n",
+         path},
         {"v9 v10\nv10 v11\n", path},
         {"node1 node2\nnode2 node3\n", path},
         {"gene_a\tgene_b\nA 1\tB 1\nB 1\tC 1\n", path},

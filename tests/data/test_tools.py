@@ -120,3 +120,14 @@ def test_a_directory_takes_words_for_a_graph_only_where_they_show_one(gpuchar, t
         (tmp_path / name).write_text(text)
     np.savez(tmp_path / "features.npz", DENSE)
     assert [result["input"] for result in gpuchar.results("data", "info", tmp_path)] == ["bought", "friends"]
+
+
+def test_renumbering_does_not_depend_on_spelling_or_the_order_of_lines(gpuchar, tmp_path):
+    random = np.random.default_rng(1)
+    edges = [(i, int(random.integers(5000))) for i in range(5000)] * 6
+    for name, spell in {"plain": str, "named": "v{}".format, "huge": lambda i: str(10**20 + 7919 * i)}.items():
+        (tmp_path / f"{name}.el").write_text(
+            "".join(f"{spell(a)} {spell(b)}\n" for a, b in random.permutation(edges).tolist())
+        )
+    results = gpuchar.results("data", "info", tmp_path)
+    assert len(results) == 3 and len({result["input_hash"] for result in results}) == 1

@@ -1,79 +1,121 @@
+// A hash table in shards, each with its lock. base/names.h would cost three cache misses for each end of each edge, so
+// here a short name lies in its slot.
 #include "data/table/vertices.h"
 
+#include "base/hash.h"
 #include "base/host.h"
-#include "base/names.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-// A stand-in is -1 - (its number in its shard * SHARDS + the shard).
-enum { SHARDS = 64, SHORT_NAME_BYTES = 128 };
+enum { SHARDS = 64, FIRST_SLOTS = 4 };
+
+typedef struct {
+    uint32_t length;
+    int32_t stand_in; // -1 - its number in order of arrival; 0 in an empty slot
+    union {
+        char near[24];
+        char *far;
+    };
+} Slot;
+
+typedef struct {
+    pthread_mutex_t lock;
+    Slot *slots;
+    size_t slot_count, used;
+} Shard;
 
 struct Vertices {
-    struct Shard {
-        _Alignas(64) pthread_mutex_t lock;
-        Names names;
-        int32_t *ranks;
-    } shards[SHARDS];
-    void *allocation;
+    Shard shards[SHARDS];
+    _Atomic int64_t count;
 };
 
+static Span name_of(const Slot *slot) {
+    const char *at = slot->length > sizeof slot->near ? slot->far : slot->near;
+    return (Span){at, at + slot->length};
+}
+
+static Hash hash_of(Span name) {
+    Hash hash = {0};
+    hash_bytes(&hash, name.at, span_length(name));
+    return hash;
+}
+
+static Slot *slot_of(const Shard *shard, Span name, Hash hash) {
+    for (uint64_t i = hash.low;; i++) {
+        Slot *slot = &shard->slots[i & (shard->slot_count - 1)];
+        if (!slot->stand_in || span_equal(name_of(slot), name))
+            return slot;
+    }
+}
+
+static void grow(Shard *shard) {
+    SCOPED_FREE Slot *old = shard->slots;
+    size_t old_count = shard->slot_count;
+    shard->slot_count = MAX(2 * old_count, FIRST_SLOTS);
+    shard->slots = xcalloc(shard->slot_count, sizeof *shard->slots);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].stand_in)
+            *slot_of(shard, name_of(&old[i]), hash_of(name_of(&old[i]))) = old[i];
+}
+
 Vertices *vertices_create(void) {
-    char *allocation = xcalloc(1, sizeof(Vertices) + _Alignof(Vertices));
-    Vertices *vertices = (Vertices *)(allocation + -(uintptr_t)allocation % _Alignof(Vertices));
-    vertices->allocation = allocation;
-    for (size_t i = 0; i < SHARDS; i++)
-        pthread_mutex_init(&vertices->shards[i].lock, NULL);
+    Vertices *vertices = xcalloc(1, sizeof *vertices);
+    for (Shard *shard = vertices->shards; shard < vertices->shards + SHARDS; shard++) {
+        pthread_mutex_init(&shard->lock, NULL);
+        grow(shard);
+    }
     return vertices;
 }
 
 void vertices_free(Vertices **vertices) {
-    for (size_t i = 0; i < SHARDS; i++) {
-        names_free(&(*vertices)->shards[i].names);
-        free((*vertices)->shards[i].ranks);
+    for (Shard *shard = (*vertices)->shards; shard < (*vertices)->shards + SHARDS; shard++) {
+        for (const Slot *slot = shard->slots; slot < shard->slots + shard->slot_count; slot++)
+            if (slot->length > sizeof slot->near)
+                free(slot->far);
+        free(shard->slots);
     }
-    free((*vertices)->allocation);
+    free(*vertices);
 }
 
-static size_t shard_of(Span name) {
-    uint32_t sum = 0;
-    for (const char *at = name.at; at < name.end; at++)
-        sum = (sum + (unsigned char)*at) * 0x9E3779B1U;
-    return (sum >> 24) % SHARDS;
+static bool refuse_count(Error *err) {
+    return FAIL(err, "the vertices are past the stated limit of %" PRId64, MAX_DIMENSION);
 }
 
 bool vertices_add(Vertices *vertices, Span name, int32_t *stand_in, Error *err) {
-    char near[SHORT_NAME_BYTES];
-    SCOPED_FREE char *far = span_length(name) < sizeof near ? NULL : xmalloc(span_length(name) + 1);
-    char *text = far ? far : near;
-    *(char *)mempcpy(text, name.at, span_length(name)) = '\0';
-    size_t index = shard_of(name);
-    struct Shard *shard = &vertices->shards[index];
+    Hash hash = hash_of(name);
+    Shard *shard = &vertices->shards[hash.high % SHARDS];
     pthread_mutex_lock(&shard->lock);
-    size_t code = names_add(&shard->names, text) * SHARDS + index;
+    if (4 * (shard->used + 1) > 3 * shard->slot_count)
+        grow(shard);
+    Slot *slot = slot_of(shard, name, hash);
+    int64_t number = slot->stand_in ? 0 : vertices->count++;
+    if (!slot->stand_in && number < MAX_DIMENSION) {
+        *slot = (Slot){(uint32_t)span_length(name), (int32_t)(-1 - number)};
+        memcpy(slot->length > sizeof slot->near ? slot->far = xmalloc(slot->length) : slot->near, name.at,
+               slot->length);
+        shard->used++;
+    }
+    *stand_in = slot->stand_in;
     pthread_mutex_unlock(&shard->lock);
-    *stand_in = (int32_t)(-1 - (int64_t)code);
-    return code < MAX_DIMENSION || FAIL(err, "the vertices are past the stated limit of %" PRId64, MAX_DIMENSION);
+    return *stand_in || refuse_count(err);
 }
 
 int64_t vertices_count(const Vertices *vertices) {
-    size_t count = 0;
-    for (size_t i = 0; i < SHARDS; i++)
-        count += vertices->shards[i].names.list.count;
-    return (int64_t)count;
+    return vertices->count;
 }
 
 int32_t vertices_find(const Vertices *vertices, const char *name) {
-    size_t index = shard_of(span_of(name));
-    ptrdiff_t number = names_find(&vertices->shards[index].names, name);
-    return number < 0 ? 0 : (int32_t)(-1 - number * SHARDS - (ptrdiff_t)index);
+    Hash hash = hash_of(span_of(name));
+    return slot_of(&vertices->shards[hash.high % SHARDS], span_of(name), hash)->stand_in;
 }
 
 typedef struct {
     Vertices *vertices;
     Blocks *blocks;
+    int32_t *ranks; // by order of arrival
     atomic_bool too_many;
 } Renumbering;
 
@@ -93,50 +135,42 @@ static void name_ids(size_t index, void *state) {
     }
 }
 
-typedef struct {
-    const char *name;
-    size_t length;
-    int32_t *rank;
-} Ranked;
-
 static int by_length_and_bytes(const void *one, const void *other) {
-    const Ranked *a = one, *b = other;
-    return a->length != b->length ? (a->length < b->length ? -1 : 1) : memcmp(a->name, b->name, a->length);
+    const Slot *a = one, *b = other;
+    return a->length != b->length ? (a->length < b->length ? -1 : 1) : memcmp(name_of(a).at, name_of(b).at, a->length);
 }
 
-static void rank_names(Vertices *vertices) {
+static int32_t *rank_names(const Vertices *vertices) {
     size_t count = 0;
-    SCOPED_FREE Ranked *all = xcalloc((size_t)vertices_count(vertices), sizeof *all);
-    for (struct Shard *shard = vertices->shards; shard < vertices->shards + SHARDS; shard++) {
-        const Strings *names = &shard->names.list;
-        shard->ranks = xcalloc(names->count, sizeof *shard->ranks);
-        for (size_t i = 0; i < names->count; i++)
-            all[count++] = (Ranked){names->items[i], strlen(names->items[i]), &shard->ranks[i]};
-    }
+    SCOPED_FREE Slot *all = xcalloc((size_t)vertices->count, sizeof *all);
+    for (const Shard *shard = vertices->shards; shard < vertices->shards + SHARDS; shard++)
+        for (const Slot *slot = shard->slots; slot < shard->slots + shard->slot_count; slot++)
+            if (slot->stand_in)
+                all[count++] = *slot;
     qsort(all, count, sizeof *all, by_length_and_bytes);
+    int32_t *ranks = xcalloc(count, sizeof *ranks);
     for (size_t i = 0; i < count; i++)
-        *all[i].rank = (int32_t)i;
-}
-
-static int32_t rank_of(const Vertices *vertices, int32_t stand_in) {
-    return vertices->shards[(-1 - stand_in) % SHARDS].ranks[(-1 - stand_in) / SHARDS];
+        ranks[-1 - all[i].stand_in] = (int32_t)i;
+    return ranks;
 }
 
 static void put_ranks(size_t index, void *state) {
     const Renumbering *work = state;
     const Block *block = &work->blocks->items[index];
-    for (Position *at = block->positions; block->count && at < block->positions + block->count; at++)
-        *at = (Position){rank_of(work->vertices, at->row), rank_of(work->vertices, at->column)};
+    for (int64_t i = 0; i < block->count; i++) {
+        Position at = block->positions[i];
+        block->positions[i] = (Position){work->ranks[-1 - at.row], work->ranks[-1 - at.column]};
+    }
 }
 
 bool vertices_renumber(Vertices *vertices, Blocks *blocks, Error *err) {
     Renumbering work = {vertices, blocks};
     parallel_for(blocks->count, name_ids, &work);
     if (work.too_many)
-        return FAIL(err, "the vertices are past the stated limit of %" PRId64, MAX_DIMENSION);
-    if (!capacity_check(2.0 * sizeof(Ranked) * (double)vertices_count(vertices), err))
+        return refuse_count(err);
+    if (!capacity_check(2.0 * sizeof(Slot) * (double)vertices->count, err))
         return false;
-    rank_names(vertices);
+    SCOPED_FREE int32_t *ranks = work.ranks = rank_names(vertices);
     parallel_for(blocks->count, put_ranks, &work);
     return true;
 }

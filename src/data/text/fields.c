@@ -23,7 +23,7 @@ bool span_among(Span span, const char *words) {
 
 bool is_spreadsheet_error(Span text) {
     static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"};
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
+    for (size_t i = 0; text.at < text.end && *text.at == '#' && i < COUNT_OF(errors); i++)
         if (span_starts(text, errors[i]))
             return true;
     return false;
