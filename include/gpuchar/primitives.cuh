@@ -81,6 +81,14 @@ static __device__ __forceinline__ void sync_warps(unsigned barrier, unsigned thr
     asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
+// Under programmatic dependent launch, every thread calls this before it touches global memory. It waits for the kernel
+// before this one to end, and then lets the blocks of the next take their places. Otherwise it does nothing.
+static __device__ __forceinline__ void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 // A loop that waits for another thread calls this on each turn, and gives up once it is true.
 static __device__ __forceinline__ bool past(unsigned long long deadline_ns) {
     return global_ns() > deadline_ns;

@@ -1,9 +1,11 @@
-// The fake driver's graphs: chains of kernels and while loops. A launch runs the chain to its end before it returns.
+// The fake driver's graphs: chains of kernels, fills and while loops. A launch runs the chain to its end before it
+// returns.
 #include "tests/simt/fake.h"
 
 #if CUDA_VERSION >= 12040
 struct CUgraphNode_st {
     Grid grid;
+    CUDA_MEMSET_NODE_PARAMS fill;
     CUgraph body; // of a loop
     CUgraphConditionalHandle condition;
     CUgraphNode next;
@@ -61,6 +63,20 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
     return result;
 }
 
+CUresult cuGraphAddMemsetNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
+                              const CUDA_MEMSET_NODE_PARAMS *params, IGNORED CUcontext context) {
+    CUresult result = append(node, graph, after, count);
+    if (result == CUDA_SUCCESS)
+        (*node)->fill = *params;
+    return result;
+}
+
+// Kernels never overlap here, so an edge has only to agree with the chain. A programmatic one joins two kernels.
+CUresult cuGraphAddDependencies_v2(IGNORED CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                   IGNORED const CUgraphEdgeData *edges, size_t count) {
+    return count == 1 && (*from)->next == *to && (*from)->grid.call.run ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *condition, IGNORED CUgraph graph,
                                         IGNORED CUcontext context, unsigned initial, unsigned flags) {
     static size_t count;
@@ -101,6 +117,12 @@ static void run_chain(CUgraph graph) {
             for (conditions[node->condition] = defaults[node->condition];
                  conditions[node->condition] && !machine_faulted();)
                 run_chain(node->body);
+            continue;
+        }
+        if (node->fill.width) {
+            cuMemsetD8Async(node->fill.dst, (unsigned char)node->fill.value, node->fill.width * node->fill.elementSize,
+                            NULL);
+            fake_drain();
             continue;
         }
         Grid grid = node->grid;
