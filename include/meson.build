@@ -7,6 +7,7 @@ device_headers = files(
     'gpuchar/plan.cuh',
     'gpuchar/dtbl.cuh',
     'gpuchar/dtbl.h',
+    'gpuchar/dtbl_teams.cuh',
     'gpuchar/primitives.cuh',
     'gpuchar/queue.cuh',
     'gpuchar/schedules.cuh',

@@ -115,7 +115,10 @@ template <class Function> struct Queue {
 
     __device__ void launch(const Content &content) const {
         unsigned lanes = __activemask(), leader = __ffs(lanes) - 1, rank = __popc(lanes & lanes_below());
-        unsigned slots = min(content.words[0], (unsigned)DTBL_GROUP_SLOTS), total = __popc(lanes), before = rank;
+        unsigned slots = min(content.words[0], (unsigned)DTBL_GROUP_SLOTS), launching = __ballot_sync(lanes, slots);
+        unsigned total = __popc(launching), before = __popc(launching & lanes_below());
+        if (!launching)
+            return;
         if (__any_sync(lanes, slots > 1))
             before = warp_prefix(lanes, slots, total);
         if (Function::ordered) {
@@ -126,7 +129,7 @@ template <class Function> struct Queue {
         if (old.issued + total > MOST_TICKETS)
             return raise_error(dtbl.error, DTBL_OUT_OF_ROOM);
         if (dtbl.counts && rank == 0) {
-            atomicAdd(&dtbl.counts->groups, (Word)__popc(lanes));
+            atomicAdd(&dtbl.counts->groups, (Word)__popc(launching));
             atomicMax(&dtbl.counts->peak_slots, total + max(old.backlog, 0));
         }
 
@@ -210,15 +213,15 @@ template <class Function> struct Queue {
 } // namespace dtbl_detail
 
 // Launches an aggregated group: `blocks` blocks of Function. Any thread may call it, and the lanes of a warp that do so
-// together share one atomic. It never waits. If the running kernel does not serve Function, the group stays in the
-// table for a follow-up launch of one that does. With no room left it sets the error word, which ends the kernel.
+// together share one atomic; those with no blocks help to write a large group. It never waits. If the running kernel
+// does not serve Function, the group stays in the table for a follow-up launch of one that does. With no room left it
+// sets the error word, which ends the kernel.
 template <class Function>
 static __device__ __forceinline__ void dtbl_launch(const Dtbl &dtbl, unsigned blocks,
                                                    const typename Function::Parameters &parameters) {
     typename dtbl_detail::Queue<Function>::Content content = {{blocks}};
     memcpy(content.words + 2, &parameters, sizeof parameters);
-    if (blocks)
-        dtbl_detail::Queue<Function>{dtbl}.launch(content);
+    dtbl_detail::Queue<Function>{dtbl}.launch(content);
 }
 
 // Runs Function's groups, first in, first out, until none is left and none can come. `context` is passed on to `run`.

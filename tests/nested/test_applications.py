@@ -25,6 +25,7 @@ def test_every_mode_counts_its_launches(simt):
         "cdp-block": 1,
         "dtbl": 40,
         "dtbl-follow-up": 40,
+        "worklist": 1,
         "ideal": 1,
         "host": 40,
         "graph": 40,
@@ -39,9 +40,9 @@ def test_every_mode_counts_its_launches(simt):
 @pytest.mark.slow
 @pytest.mark.cdp
 def test_recursion_launches_the_same_children_in_each_mode(simt):
-    arguments = ["--app", "amr", "--scale", 1e-6, "--threshold", 16, "--mode", "cdp-warp,ideal"]
+    arguments = ["--app", "amr", "--scale", 1e-6, "--threshold", 16, "--mode", "cdp-warp,worklist,ideal"]
     found = by_mode(simt.results("nested", *arguments))
-    assert found["cdp-warp"]["children"] == found["ideal"]["children"] > 4
+    assert found["cdp-warp"]["children"] == found["worklist"]["children"] == found["ideal"]["children"] > 4
     assert found["ideal"]["launches"] > 1  # a grid for each level
 
 
@@ -65,6 +66,15 @@ def test_application(simt, mode, arguments):
 
 
 @pytest.mark.slow
+def test_a_block_keeps_its_small_groups_until_others_are_idle(simt):
+    metrics = by_mode(simt.results("nested", "--app", "amr", "--scale", 1e-6, "--threshold", 0, "--mode", "dtbl"))[
+        "dtbl"
+    ]
+    assert metrics["own_pieces"] >= 256 // metrics["piece_iterations"]  # so no group is too large to stay
+    assert 0 < metrics["table_groups"] < metrics["children"]
+
+
+@pytest.mark.slow
 def test_the_threshold_is_the_fastest_tried_and_non_graphs_are_skipped(simt):
     inputs = [GRAPH, "gen:uniform,rows=5,cols=9,degree=2", "gen:uniform,rows=5,degree=0"]
     results = simt.results("nested", *inputs, "--app", "bfs", "--mode", "flat-warp")
@@ -83,5 +93,5 @@ def test_the_threshold_is_the_fastest_tried_and_non_graphs_are_skipped(simt):
 @pytest.mark.parametrize("arguments", [[], ["--share", 16, "--threshold", 100, "--table-size", 64]])
 def test_every_application_in_every_mode(gpuchar, arguments):
     results = gpuchar.results("nested", "--quick", *arguments)
-    assert len(by_mode(results)) == 10
+    assert len(by_mode(results)) == 11
     assert len({r["benchmark"] for r in results}) == 10

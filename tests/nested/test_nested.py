@@ -21,6 +21,7 @@ def test_static_records_have_resources_and_no_time(gpuchar):
         (["--app", "table-check", "--mode", "cdp"], "table-check needs the mode dtbl"),
         (["--table-size", 0], "--table-size"),
         (["--threshold", "soon"], "--threshold"),
+        (["--sweep", "--scale", 2], "takes no --scale"),
     ],
 )
 def test_bad_usage(gpuchar, arguments, message):

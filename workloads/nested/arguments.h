@@ -15,8 +15,8 @@ typedef struct {
     unsigned first, extra; // the application's own
 } Loop;
 
-// One block of a child, in a grid that holds many children.
-typedef struct {
+// One block of a child, in a grid that holds many children, or one team's part of it in a list.
+typedef struct __attribute__((aligned(16))) {
     Loop loop;
     unsigned block, launched_ns, padding[2];
 } Piece;
@@ -37,6 +37,11 @@ typedef struct {
     DEVICE_POINTER(Piece) pieces;
     DEVICE_POINTER(unsigned) piece_count; // null while `ideal` replays
     unsigned piece_capacity;
+
+    unsigned lanes_log2, span_log2;        // the threads and the iterations of a piece in a list or a group
+    unsigned own_pieces;                   // dtbl: a group of up to this many stays in its block
+    unsigned recorded;                     // ideal: the pieces that this kernel runs; host: its child
+    DEVICE_POINTER(const unsigned) listed; // worklist: where their number is
 
     DEVICE_POINTER(Counts) counts;
     Dtbl dtbl; // its error word serves every mode
@@ -75,7 +80,6 @@ typedef struct {
             unsigned source;
         } graph;
         struct {
-            DEVICE_POINTER(const Front) fronts;
             unsigned side;
         } amr;
         struct {

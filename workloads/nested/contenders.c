@@ -1,5 +1,6 @@
 #include "workloads/nested/contenders.h"
 
+#include "base/host.h"
 #include "workloads/nested/tune.h"
 
 typedef struct {
@@ -30,7 +31,9 @@ static bool built(const Build *build, Error *err) {
 static bool describe_resources(const Runner *runner, const Build *build, unsigned threads, Error *err) {
     if (!built(build, err))
         return false;
-    const Resources *kernel = binary_kernel(&build->binary, mode_has_parents(runner->mode) ? "parents" : "children");
+    SCOPED_FREE char *name =
+        xformat("%s%s", mode_has_parents(runner->mode) ? "parents" : "children", form_suffixes[runner_form(runner)]);
+    const Resources *kernel = binary_kernel(&build->binary, name);
     unsigned bytes = mode_shared_bytes(runner->mode, runner->scenario->application, runner->share != NEVER, threads);
     resources_describe(kernel, runner->scenario->job->target, (int)threads, (int)bytes, runner->c->metrics);
     return true;
@@ -55,6 +58,7 @@ static bool take_census(Runners *all, Error *err) {
 
 static bool prepare(Runners *all, size_t index, Contender *contender, double *never_us, Error *err) {
     Runner *runner = &all->runners[index];
+    json_set_integer(runner->c->metrics, "parents", all->scenario->app.parents);
     json_set_integer(runner->c->metrics, "rounds", all->scenario->rounds);
     job_preparing(all->scenario->job);
     return open_runner(all, index, err) && runner_tune(runner, &all->census, never_us, err) &&
@@ -94,6 +98,30 @@ static void describe_statically(const Runners *all) {
     }
 }
 
+// The first time, a host with more cores than one application has modes fills the cache for those that come later.
+static void precompile(const Runners *all, size_t count) {
+    static bool done;
+    const Job *job = all->scenario->job;
+    SCOPED(strings_free) Strings defines = {0};
+    SCOPED_FREE Build *builds = NULL;
+    size_t total = 0;
+    bool spare = !done && (size_t)host_cores() > count && !job->options->operands.count;
+    done = true;
+    for (const Application *const *each = applications; spare && *each; each++)
+        for (size_t i = 0; option_has(job->options, "app", (*each)->name) && i < count; i++) {
+            Runner runner = {&(Scenario){all->scenario->job, *each}, .mode = all->runners[i].mode,
+                             .share = all->runners[i].share};
+            bool repeated = false;
+            for (size_t j = 0; j < i; j++)
+                repeated |= all->runners[j].mode == runner.mode;
+            if (!repeated && mode_has_parents(runner.mode))
+                *PUSH(builds, total) = (Build){{runner_source(&runner, &defines)}};
+        }
+    build_all(job->target, builds, total);
+    for (size_t i = 0; i < total; i++)
+        binary_free(&builds[i].binary);
+}
+
 void nested_measure(Scenario *scenario, Case **cases, size_t count) {
     Job *job = scenario->job;
     const cJSON *given = json_get(job->options->axes, "share");
@@ -109,6 +137,7 @@ void nested_measure(Scenario *scenario, Case **cases, size_t count) {
         all.builds[i].unit.source = runner_source(runner, &all.defines);
         census |= job->gpu && i < count && needs_census(runner);
     }
+    precompile(&all, count + census);
     build_all(job->target, all.builds, count + census);
     Error err;
     if (!job->gpu)

@@ -48,10 +48,11 @@ uint64_t census_children(const Census *census, unsigned threshold) {
     return children;
 }
 
-uint64_t census_blocks(const Census *census, unsigned threshold) {
+uint64_t census_blocks(const Census *census, unsigned threshold, unsigned span) {
     uint64_t blocks = 0;
     for (int i = 0; i < SIZE_CLASSES - 1; i++)
-        blocks += 1ULL << i > threshold ? census->loops[i] * (uint64_t)ceil_div(1L << i, CHILD_THREADS) : 0;
+        blocks +=
+            1ULL << i > threshold ? census->loops[i] * (uint64_t)ceil_div(1L << i, span ? span : CHILD_THREADS) : 0;
     return blocks;
 }
 
@@ -59,7 +60,7 @@ static void describe_sizes(const Runner *runner, const DeviceCounts *found, cJSO
     const Counts *sum = found->shards;
     Family family = runner->mode->family;
     uint64_t launches = family == FAMILY_CDP    ? sum->kernels
-                        : family == FAMILY_DTBL ? found->table.groups
+                        : family == FAMILY_DTBL ? sum->children
                                                 : runner->host_counts.kernels;
     json_set_integer(metrics, "launches", (int64_t)launches);
     json_set_integer(metrics, "children", (int64_t)sum->children);
@@ -73,6 +74,7 @@ static void describe_sizes(const Runner *runner, const DeviceCounts *found, cJSO
     json_set_integer(metrics, "peak_pending_bytes", (int64_t)pending_bytes);
     if (family != FAMILY_DTBL)
         return;
+    json_set_integer(metrics, "table_groups", (int64_t)found->table.groups);
     json_set_integer(metrics, "overflowed_slots", (int64_t)found->table.overflowed_slots);
     json_set_integer(metrics, "follow_up_launches", (int64_t)runner->host_counts.follow_ups);
     json_set_integer(metrics, "follow_up_slots", (int64_t)runner->host_counts.follow_up_slots);

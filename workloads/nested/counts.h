@@ -12,8 +12,9 @@ typedef struct {
 bool census_take(Runner *runner, Census *census, Error *err);
 
 // At least the loops that are longer than `threshold`, and their blocks. The former is exact at a power of two.
+// A `span` other than 0 counts pieces of that many iterations in place of blocks.
 uint64_t census_children(const Census *census, unsigned threshold);
-uint64_t census_blocks(const Census *census, unsigned threshold);
+uint64_t census_blocks(const Census *census, unsigned threshold, unsigned span);
 
 // Adds the counts of the runner's present choice to its case's metrics.
 bool count_launches(Runner *runner, Error *err);

@@ -1,11 +1,22 @@
 #include "workloads/nested/modes.h"
 
+#include "workloads/nested/lists.h"
 #include "workloads/nested/table.h"
+
+enum { MOST_NODES = 16384 }; // of a graph; more take seconds to build
 
 // Few threads at a time can win where they thrash the caches, and where a round has little to do.
 static const GridShape SMALL_BLOCKS[] = {{128}, {64}, {128, 4}, {128, 2}, {0}};
 static const GridShape LARGE_BLOCKS[] = {{1024}, {512}, {256}, {512, 1}, {256, 1}, {0}};
-static const GridShape RESIDENT[] = {{CHILD_THREADS}, {CHILD_THREADS, 8}, {CHILD_THREADS, 4}, {CHILD_THREADS, 2}, {0}};
+// Of these the search goes on to try each setting.
+static const GridShape GROUPS[] = {{CHILD_THREADS, 0, 16, 64, 8}, {0}};
+static const GridShape PIECES[] = {{CHILD_THREADS, 0, 16, 64}, {0}};
+// A launch-cost child is one block, and goes through the table.
+static const GridShape ONE_BLOCK[] = {{CHILD_THREADS, 0, 32, 32},
+                                      {CHILD_THREADS, 8, 32, 32},
+                                      {CHILD_THREADS, 4, 32, 32},
+                                      {CHILD_THREADS, 2, 32, 32},
+                                      {0}};
 static const GridShape NO_CHOICE[] = {{CHILD_THREADS}, {0}};
 
 const Mode modes[] = {
@@ -17,10 +28,12 @@ const Mode modes[] = {
      .team_threads = WARP_THREADS},
     {"cdp-block", "one launch for the children of a block", FAMILY_CDP, ROLE_BASELINE, LARGE_BLOCKS,
      .team_threads = 256},
-    {"dtbl", "children join the parents' resident kernel", FAMILY_DTBL, ROLE_CANDIDATE, RESIDENT},
+    {"dtbl", "children join the parents' resident kernel", FAMILY_DTBL, ROLE_CANDIDATE, GROUPS},
     {"dtbl-follow-up", "no kernel is eligible, so children wait for a follow-up launch", FAMILY_DTBL, ROLE_CANDIDATE,
-     RESIDENT, .follows_up = true},
-    {"ideal", "recorded children replayed as prebuilt grids, level by level", FAMILY_IDEAL, ROLE_BOUND, SMALL_BLOCKS},
+     GROUPS, .follows_up = true},
+    {"worklist", "parents append to a list, and a balanced kernel runs it, level by level", FAMILY_WORKLIST,
+     ROLE_BASELINE, PIECES},
+    {"ideal", "the same lists, recorded once and replayed", FAMILY_IDEAL, ROLE_BOUND, PIECES},
     {"host", "launch-cost only: the host launches each child into a stream", FAMILY_HOST, ROLE_BASELINE, NO_CHOICE},
     {"graph", "launch-cost only: a CUDA graph with a node for each child", FAMILY_GRAPH, ROLE_BASELINE, NO_CHOICE},
     {0},
@@ -31,12 +44,12 @@ Source runner_source(const Runner *runner, Strings *defines) {
     const Application *application = runner->scenario->application;
     const Job *job = runner->scenario->job;
     static const char *const files[] = {
-        [FAMILY_FLAT] = "workloads/nested/modes/flat.cu",
-        [FAMILY_CDP] = "workloads/nested/modes/cdp.cu",
-        [FAMILY_DTBL] = "workloads/nested/modes/dtbl.cu",
-        [FAMILY_IDEAL] = "workloads/nested/modes/ideal.cu",
+        [FAMILY_FLAT] = "workloads/nested/modes/flat.cu",   [FAMILY_CDP] = "workloads/nested/modes/cdp.cu",
+        [FAMILY_DTBL] = "workloads/nested/modes/dtbl.cu",   [FAMILY_WORKLIST] = "workloads/nested/modes/worklist.cu",
+        [FAMILY_IDEAL] = "workloads/nested/modes/ideal.cu", [FAMILY_HOST] = "workloads/nested/modes/host.cu",
+        [FAMILY_GRAPH] = "workloads/nested/modes/host.cu",
     };
-    Source source = {.files = {"workloads/nested/loops.cuh", application->file, files[MIN(mode->family, FAMILY_IDEAL)]},
+    Source source = {.files = {"workloads/nested/loops.cuh", application->file, files[mode->family]},
                      .device_launches = mode->family == FAMILY_CDP};
     size_t first = defines->count;
     strings_add(defines, "DEPTH=%d", application->depth);
@@ -57,6 +70,10 @@ const Mode *mode_named(const char *name) {
     return NULL;
 }
 
+const GridShape *runner_shapes(const Runner *runner) {
+    return runner->scenario->children && runner->mode->shapes->lanes ? ONE_BLOCK : runner->mode->shapes;
+}
+
 unsigned mode_shared_bytes(const Mode *mode, const Application *application, bool shares, unsigned threads) {
     return ((mode->team_threads > 0) + (shares || mode->shares)) * threads / WARP_THREADS *
            LIST_BYTES(application->depth);
@@ -70,42 +87,58 @@ static unsigned shared_bytes(const Runner *runner, unsigned threads) {
     return mode_shared_bytes(runner->mode, runner->scenario->application, runner->share != NEVER, threads);
 }
 
-static bool find_kernels(Runner *runner, CUmodule module, const char *name, CUfunction kernels[2], Error *err) {
-    SCOPED_FREE char *counted = xformat("%s_counted", name);
-    return module_kernel(gpu_of(runner), module, name, &kernels[0], err) &&
-           module_kernel(gpu_of(runner), module, counted, &kernels[1], err);
+const char *const form_suffixes[FORMS] = {"", "_counted", "_always", "_never"};
+
+Form runner_form(const Runner *runner) {
+    bool always = runner->choice.threshold == 0 && runner->parents[FORM_ALWAYS];
+    bool never = runner->choice.threshold == NEVER && runner->parents[FORM_NEVER];
+    return runner->counting ? FORM_COUNTED : always ? FORM_ALWAYS : never ? FORM_NEVER : FORM_TIMED;
 }
 
-static bool open_dtbl(Runner *runner, Error *err) {
-    for (int i = 0; i < 2; i++) {
-        int blocks;
-        if (!gpu_resident_blocks(runner->mode->follows_up ? runner->children[i] : runner->parents[i], CHILD_THREADS,
-                                 shared_bytes(runner, CHILD_THREADS), &blocks, err))
+static bool find_kernels(Runner *runner, CUmodule module, const Binary *binary, const char *stem,
+                         CUfunction kernels[FORMS], Error *err) {
+    for (Form form = 0; form < FORMS; form++) {
+        SCOPED_FREE char *name = xformat("%s%s", stem, form_suffixes[form]);
+        if (binary_kernel(binary, name) &&
+            !(module_kernel(gpu_of(runner), module, name, &kernels[form], err) &&
+              gpu_resident_blocks(kernels[form], CHILD_THREADS, shared_bytes(runner, CHILD_THREADS),
+                                  &runner->resident_blocks[form], err)))
             return false;
-        runner->resident_blocks[i] = (unsigned)blocks;
     }
-    return table_open(&runner->arena, runner->scenario->job->options, 1, &runner->argument.dtbl, err);
+    return true;
+}
+
+static bool upload_constants(const Runner *runner, CUmodule module, Error *err) {
+    const Text *constants = &runner->scenario->constants;
+    CUdeviceptr on_device;
+    return !constants->length || (CU(err, cuModuleGetGlobal, &on_device, NULL, module, "constants") &&
+                                  gpu_upload(gpu_of(runner), on_device, constants->data, constants->length, err));
 }
 
 bool runner_open(Runner *runner, const Binary *binary, Error *err) {
     CUmodule module;
-    bool has_children = binary_kernel(binary, "children") != NULL;
     ModeArgument *argument = &runner->argument;
-    runner->arena.gpu = gpu_of(runner);
-    return arena_module(&runner->arena, binary, &module, err) &&
-           find_kernels(runner, module, "parents", runner->parents, err) &&
-           (!has_children || find_kernels(runner, module, "children", runner->children, err)) &&
+    runner->arena.gpu = runner->room.gpu = gpu_of(runner);
+    return arena_module(&runner->arena, binary, &module, err) && upload_constants(runner, module, err) &&
+           find_kernels(runner, module, binary, "parents", runner->parents, err) &&
+           find_kernels(runner, module, binary, "children", runner->children, err) &&
            arena_zeros(&runner->arena, sizeof(unsigned), &argument->piece_count, err) &&
            arena_alloc(&runner->arena, COUNT_SHARDS * sizeof(Counts) + sizeof(DtblCounts), &argument->counts, err) &&
            (runner->mode->family == FAMILY_DTBL
-                ? open_dtbl(runner, err)
+                ? table_open(&runner->arena, runner->scenario->job->options, 1, &argument->dtbl, err)
                 : arena_zeros(&runner->arena, sizeof(unsigned), &argument->dtbl.error, err));
+}
+
+static void drop_graph(Runner *runner) {
+    if (runner->graph)
+        DRIVER(cuGraphExecDestroy)(runner->graph);
+    runner->graph = NULL;
 }
 
 void runner_free(Runner *runner) {
     arena_free(&runner->arena);
-    if (runner->graph)
-        DRIVER(cuGraphExecDestroy)(runner->graph);
+    arena_free(&runner->room);
+    drop_graph(runner);
     free(runner->levels);
 }
 
@@ -122,52 +155,44 @@ bool runner_check_error(Runner *runner, Error *err) {
                                                 : "more child blocks were launched than were counted");
 }
 
-// What one kernel gets: the counted kernels count, and `ideal` records only while it has somewhere to.
-typedef struct {
-    App app;
-    ModeArgument mode;
-    CUdeviceptr pieces;
-} Arguments;
-
-static Arguments arguments_for(const Runner *runner, unsigned round, bool recording) {
+Arguments runner_arguments(const Runner *runner, unsigned round) {
     Arguments arguments = {runner->scenario->app, runner->argument};
     arguments.app.round = round;
-    if (runner->mode->family != FAMILY_CDP && !recording)
+    if (runner->mode->family != FAMILY_CDP)
         arguments.mode.piece_count = 0;
     if (runner->counting)
         arguments.mode.dtbl.counts = arguments.mode.counts + COUNT_SHARDS * sizeof(Counts);
     return arguments;
 }
 
-static bool launch(Runner *runner, CUfunction kernels[2], unsigned blocks, unsigned threads, Arguments *arguments,
-                   Error *err) {
-    Launch how = {kernels[runner->counting], {blocks}, {threads}, shared_bytes(runner, threads)};
-    return gpu_launch(gpu_of(runner), &how, ARGUMENTS(&arguments->app, &arguments->mode, &arguments->pieces), err);
+static bool launch(Runner *runner, Sequence *sequence, CUfunction kernels[FORMS], unsigned blocks, unsigned threads,
+                   Arguments *arguments, Error *err) {
+    Launch how = {kernels[runner_form(runner)], {blocks}, {threads}, shared_bytes(runner, threads)};
+    return sequence_launch(sequence, &how, ARGUMENTS(&arguments->app, &arguments->mode, &arguments->pieces), err);
 }
 
-static unsigned resident_grid(const Runner *runner) {
-    unsigned most = runner->resident_blocks[runner->counting], chosen = runner->choice.shape.blocks_per_sm;
+unsigned runner_resident_grid(const Runner *runner) {
+    unsigned most = (unsigned)runner->resident_blocks[runner_form(runner)], chosen = runner->choice.shape.blocks_per_sm;
     return (chosen ? MIN(chosen, most) : most) * (unsigned)gpu_of(runner)->sm_count;
 }
 
-static bool launch_parents(Runner *runner, Arguments *arguments, Error *err) {
+bool runner_launch_parents(Runner *runner, Sequence *sequence, Arguments *arguments, Error *err) {
     GridShape shape = runner->choice.shape;
     unsigned blocks = (unsigned)ceil_div(arguments->app.parents, shape.threads);
-    if (runner->mode->family == FAMILY_DTBL && !runner->mode->follows_up)
-        blocks = resident_grid(runner);
+    if (runner->mode->family == FAMILY_DTBL && !runner->mode->follows_up && runner->choice.threshold != NEVER)
+        blocks = runner_resident_grid(runner);
     else if (shape.blocks_per_sm)
         blocks = MIN(blocks, shape.blocks_per_sm * (unsigned)gpu_of(runner)->sm_count);
-    return launch(runner, runner->parents, blocks, shape.threads, arguments, err);
+    return launch(runner, sequence, runner->parents, blocks, shape.threads, arguments, err);
 }
 
-static bool launch_pieces(Runner *runner, unsigned first, unsigned count, Arguments *arguments, Error *err) {
-    arguments->pieces = runner->argument.pieces + first * sizeof(Piece);
+bool runner_launch_children(Runner *runner, Sequence *sequence, unsigned blocks, Arguments *arguments, Error *err) {
     runner->host_counts.kernels++;
-    return launch(runner, runner->children, count, CHILD_THREADS, arguments, err);
+    return launch(runner, sequence, runner->children, blocks, CHILD_THREADS, arguments, err);
 }
 
 // It is queued whether or not anything waits, which costs less than asking.
-static bool launch_follow_up(Runner *runner, Arguments *arguments, Error *err) {
+static bool launch_follow_up(Runner *runner, Sequence *sequence, Arguments *arguments, Error *err) {
     int waiting = 0;
     if (runner->watching &&
         !gpu_download(gpu_of(runner), &waiting, DTBL_WAITING(runner->argument.dtbl, 0), sizeof waiting, err))
@@ -175,37 +200,45 @@ static bool launch_follow_up(Runner *runner, Arguments *arguments, Error *err) {
 
     runner->host_counts.follow_ups += waiting > 0;
     runner->host_counts.follow_up_slots += (unsigned)waiting;
-    return launch(runner, runner->children, resident_grid(runner), CHILD_THREADS, arguments, err);
+    return runner_launch_children(runner, sequence, runner_resident_grid(runner), arguments, err);
 }
 
-static bool launch_rounds(Runner *runner, Error *err) {
-    size_t level = 0;
-    for (unsigned round = 0; round < runner->scenario->rounds; round++) {
-        Arguments arguments = arguments_for(runner, round, false);
-        if (!launch_parents(runner, &arguments, err) ||
-            (runner->mode->follows_up && !launch_follow_up(runner, &arguments, err)))
+// In a graph the nodes have no edges, since the children are independent.
+static bool append_children(Runner *runner, Sequence *sequence, Error *err) {
+    Arguments arguments = runner_arguments(runner, 0);
+    for (unsigned child = 0; child < runner->scenario->children; child++) {
+        arguments.mode.recorded = child;
+        if (!runner_launch_children(runner, &(Sequence){sequence->gpu, sequence->graph}, 1, &arguments, err))
             return false;
-        for (; level < runner->level_count && runner->levels[level].round == round; level++)
-            if (!launch_pieces(runner, runner->levels[level].first_piece, runner->levels[level].pieces, &arguments,
-                               err))
-                return false;
+    }
+    return true;
+}
+
+static bool append_repetition(Sequence *sequence, void *state, Error *err) {
+    Runner *runner = state;
+    if (!scenario_begin(runner->scenario, sequence, err))
+        return false;
+    if (!mode_has_parents(runner->mode))
+        return append_children(runner, sequence, err);
+    if (runner->mode->family == FAMILY_WORKLIST)
+        return worklist_append(runner, sequence, err);
+    if (runner->mode->family == FAMILY_IDEAL)
+        return ideal_append(runner, sequence, err);
+    for (unsigned round = 0; round < runner->scenario->rounds; round++) {
+        Arguments arguments = runner_arguments(runner, round);
+        if (!runner_launch_parents(runner, sequence, &arguments, err) ||
+            (runner->mode->follows_up && runner->choice.threshold != NEVER &&
+             !launch_follow_up(runner, sequence, &arguments, err)))
+            return false;
     }
     return true;
 }
 
 static bool launch_repetition(void *state, Error *err) {
     Runner *runner = state;
-    if (!scenario_begin(runner->scenario, err))
-        return false;
-    if (mode_has_parents(runner->mode))
-        return launch_rounds(runner, err);
-    if (runner->graph)
+    if (runner->graph && !runner->counting)
         return CU(err, cuGraphLaunch, runner->graph, gpu_of(runner)->stream);
-    Arguments arguments = arguments_for(runner, 0, false);
-    for (unsigned child = 0; child < runner->scenario->children; child++)
-        if (!launch_pieces(runner, child, 1, &arguments, err))
-            return false;
-    return true;
+    return append_repetition(&(Sequence){gpu_of(runner)}, runner, err);
 }
 
 static bool poison(void *state, Error *err) {
@@ -240,96 +273,42 @@ Contender runner_contender(Runner *runner) {
                        .host_driven = !mode_has_parents(runner->mode)};
 }
 
-// Runs the scenario once, a level at a time, and keeps each level's children as a grid.
-static bool record_levels(Runner *runner, Error *err) {
-    free(runner->levels);
-    runner->levels = NULL;
-    runner->level_count = 0;
-    if (!reset(runner, err) || !scenario_begin(runner->scenario, err))
-        return false;
-    unsigned launched = 0, recorded = 0;
-    for (unsigned round = 0; round < runner->scenario->rounds; round++) {
-        Arguments arguments = arguments_for(runner, round, true);
-        if (!launch_parents(runner, &arguments, err))
-            return false;
-        for (;; launched = recorded) {
-            if (!gpu_download(gpu_of(runner), &recorded, arguments.mode.piece_count, sizeof recorded, err))
-                return false;
-            if (recorded > arguments.mode.piece_capacity)
-                return runner_check_error(runner, err);
-            if (recorded == launched)
-                break;
-            *PUSH(runner->levels, runner->level_count) = (Level){round, launched, recorded - launched};
-            if (!launch_pieces(runner, launched, recorded - launched, &arguments, err))
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool upload_children(Runner *runner, Error *err) {
-    unsigned children = runner->scenario->children;
-    SCOPED_FREE Piece *pieces = xcalloc(children, sizeof *pieces);
-    for (unsigned child = 0; child < children; child++)
-        pieces[child].loop = (Loop){CHILD_THREADS, child};
-    return gpu_upload(gpu_of(runner), runner->argument.pieces, pieces, children * sizeof *pieces, err);
-}
-
-static void graph_release(CUgraph *graph) {
-    if (*graph)
-        DRIVER(cuGraphDestroy)(*graph);
-}
-
-// The nodes have no edges, since the children are independent.
-static bool build_graph(Runner *runner, Error *err) {
-    enum { MOST_NODES = 16384 };
-    if (runner->scenario->children > MOST_NODES)
-        return FAIL_AS(err, ERROR_SKIPPED, "a graph of over %d nodes takes seconds to build", MOST_NODES);
-    SCOPED(graph_release) CUgraph graph = NULL;
-    Arguments arguments = arguments_for(runner, 0, false);
-    CUDA_KERNEL_NODE_PARAMS node = {runner->children[0],
-                                    1,
-                                    1,
-                                    1,
-                                    CHILD_THREADS,
-                                    1,
-                                    1,
-                                    shared_bytes(runner, CHILD_THREADS),
-                                    ARGUMENTS(&arguments.app, &arguments.mode, &arguments.pieces)};
-    if (!CU(err, cuGraphCreate, &graph, 0))
-        return false;
-    for (unsigned child = 0; child < runner->scenario->children; child++) {
-        CUgraphNode added;
-        arguments.pieces = runner->argument.pieces + child * sizeof(Piece);
-        if (!CU(err, cuGraphAddKernelNode, &added, graph, NULL, 0, &node))
-            return false;
-    }
-    return CU(err, cuGraphInstantiate, &runner->graph, graph, 0);
-}
-
-static bool make_room_for_pieces(Runner *runner, uint64_t blocks, Error *err) {
-    if (blocks <= runner->argument.piece_capacity)
+bool runner_make_room(Runner *runner, uint64_t pieces, unsigned lists, Error *err) {
+    if (pieces <= runner->argument.piece_capacity)
         return true;
-    if (blocks > INT32_MAX)
+    if (pieces > INT32_MAX)
         return FAIL_AS(err, ERROR_SKIPPED, "the children have over 2^31 blocks; raise --threshold");
-    if (!arena_alloc(&runner->arena, blocks * sizeof(Piece), &runner->argument.pieces, err))
+    arena_free(&runner->room);
+    runner->argument.piece_capacity = 0;
+    if (!arena_alloc(&runner->room, lists * pieces * sizeof(Piece), &runner->argument.pieces, err))
         return false;
-    runner->argument.piece_capacity = (unsigned)blocks;
+    runner->argument.piece_capacity = (unsigned)pieces;
     return true;
+}
+
+// A graph's kernels follow each other sooner than a stream's. It would fix CDP's limit on pending launches, though,
+// and launch-cost asks what a plain launch takes.
+static bool runs_as_graph(const Runner *runner) {
+    Family family = runner->mode->family;
+    const Scenario *scenario = runner->scenario;
+    return family == FAMILY_GRAPH || (family != FAMILY_CDP && !scenario->children && scenario->rounds <= MOST_NODES);
 }
 
 bool runner_choose(Runner *runner, Choice choice, uint64_t blocks, Error *err) {
     const Mode *mode = runner->mode;
-    bool recorded = runner->choice.shape.threads && runner->choice.threshold == choice.threshold;
     runner->choice = choice;
     runner->argument.threshold = choice.threshold;
     runner->argument.share = mode->shares ? choice.threshold : runner->share;
-    if (!mode->team_threads && mode->family < FAMILY_IDEAL)
-        return true;
-    if (!make_room_for_pieces(runner, blocks, err))
-        return false;
-    if (mode->family == FAMILY_IDEAL)
-        return recorded || record_levels(runner, err);
-    return mode_has_parents(mode) || recorded ||
-           (upload_children(runner, err) && (mode->family != FAMILY_GRAPH || build_graph(runner, err)));
+    runner->argument.own_pieces = choice.shape.own;
+    if (choice.shape.lanes) {
+        runner->argument.lanes_log2 = (unsigned)__builtin_ctz(choice.shape.lanes);
+        runner->argument.span_log2 = (unsigned)__builtin_ctz(choice.shape.span);
+    }
+    drop_graph(runner);
+    if (mode->family == FAMILY_GRAPH && runner->scenario->children > MOST_NODES)
+        return FAIL_AS(err, ERROR_SKIPPED, "a graph of over %d nodes takes seconds to build", MOST_NODES);
+    return (!mode->team_threads || runner_make_room(runner, blocks, 1, err)) &&
+           (mode->family != FAMILY_WORKLIST || worklist_choose(runner, blocks, err)) &&
+           (mode->family != FAMILY_IDEAL || ideal_choose(runner, blocks, err)) &&
+           (!runs_as_graph(runner) || sequence_record(gpu_of(runner), append_repetition, runner, &runner->graph, err));
 }

@@ -8,6 +8,7 @@ typedef enum {
     FAMILY_FLAT,
     FAMILY_CDP,
     FAMILY_DTBL,
+    FAMILY_WORKLIST,
     FAMILY_IDEAL,
     FAMILY_HOST, // the host launches each child; launch-cost alone has these
     FAMILY_GRAPH,
@@ -17,6 +18,8 @@ typedef enum {
 typedef struct {
     unsigned threads;
     unsigned blocks_per_sm; // 0 for a thread to each parent, or for all the blocks that can be resident
+    unsigned lanes, span;   // the threads and the iterations of a piece in a list or a group
+    unsigned own;           // dtbl: a group of up to this many pieces stays in its block
 } GridShape;
 
 // Its device code has the kernel `parents` and, if the host launches any, `children`.
@@ -48,26 +51,32 @@ typedef struct {
     GridShape shape;
 } Choice;
 
-// A prebuilt grid of `ideal`: the children of one level of one round.
+// A prebuilt list of `ideal`: the children of one level of one round.
 typedef struct {
     unsigned round, first_piece, pieces;
 } Level;
+
+// The forms of a kernel; see worker.cuh.
+typedef enum { FORM_TIMED, FORM_COUNTED, FORM_ALWAYS, FORM_NEVER, FORMS } Form;
+extern const char *const form_suffixes[FORMS];
 
 typedef struct {
     Scenario *scenario;
     Case *c;
     const Mode *mode;
     Arena arena;
-    CUfunction parents[2], children[2]; // the timed kernel and the counted one
-    unsigned share;                     // from --share, or NEVER
+    CUfunction parents[FORMS], children[FORMS];
+    unsigned share; // from --share, or NEVER
     Choice choice;
     ModeArgument argument;
-    unsigned resident_blocks[2]; // of dtbl's kernels on an SM
+    int resident_blocks[FORMS]; // on an SM, of the kernel that runs children
+    Arena room;                 // for pieces
+    CUdeviceptr counters;       // of worklist's lists
     Level *levels;
     size_t level_count;
-    CUgraphExec graph;
-    bool counting; // launches use the counted kernels
-    bool watching; // the host stops to see what waits for each follow-up launch
+    CUgraphExec graph; // of a timed repetition, where the mode has one
+    bool counting;     // launches use the counted kernels
+    bool watching;     // the host stops to see what waits for each follow-up launch
     struct {
         uint64_t kernels, follow_ups, follow_up_slots;
     } host_counts;
@@ -78,6 +87,9 @@ Source runner_source(const Runner *runner, Strings *defines);
 bool runner_open(Runner *runner, const Binary *binary, Error *err);
 void runner_free(Runner *runner);
 
+Form runner_form(const Runner *runner);
+const GridShape *runner_shapes(const Runner *runner); // its mode's, but for launch-cost
+
 // Takes on a choice, under which at most `blocks` child blocks are launched in a repetition.
 bool runner_choose(Runner *runner, Choice choice, uint64_t blocks, Error *err);
 
@@ -85,6 +97,21 @@ Contender runner_contender(Runner *runner);
 
 // Reads the device's error word and, where it is set, explains it and makes the runner fit for use again.
 bool runner_check_error(Runner *runner, Error *err);
+
+// For the modes' own parts.
+
+// What one kernel gets.
+typedef struct {
+    App app;
+    ModeArgument mode;
+    CUdeviceptr pieces;
+} Arguments;
+
+Arguments runner_arguments(const Runner *runner, unsigned round);
+bool runner_launch_parents(Runner *runner, Sequence *sequence, Arguments *arguments, Error *err);
+bool runner_launch_children(Runner *runner, Sequence *sequence, unsigned blocks, Arguments *arguments, Error *err);
+unsigned runner_resident_grid(const Runner *runner);
+bool runner_make_room(Runner *runner, uint64_t pieces, unsigned lists, Error *err);
 
 // Dynamic shared memory of a block of the mode.
 unsigned mode_shared_bytes(const Mode *mode, const Application *application, bool shares, unsigned threads);

@@ -36,6 +36,7 @@ static const Axis axes[] = {
      .min = 1, .max = 1 << 20},
     {"scale", AXIS_NUMBER, "multiplies the size of the inputs that applications generate", .fallback = "1",
      .quick = "0.125", .min = 1e-6, .max = 16},
+    {"sweep", AXIS_FLAG, "in place of --scale and the usual graphs, several sizes from a parent or so upwards"},
     {"table-size", AXIS_NUMBER, "slots of dtbl's group table", .fallback = TABLE_SLOTS, .min = 1, .max = 1 << 26,
      .whole = true},
     {"overflow-size", AXIS_NUMBER, "slots of the area that it overflows to", .fallback = OVERFLOW_SLOTS, .min = 0,
@@ -59,6 +60,9 @@ static void describe(Report *report) {
 }
 
 static bool wanted(const Options *options, const char *name, bool graph) {
+    bool sized = !equal(name, TABLE_CHECK) && !equal(name, launch_cost_application.name);
+    if (!sized && json_flag(options->axes, "sweep") && !json_flag(options->given, "app"))
+        return false;
     return option_has(options, "app", name) && (graph || !options->operands.count || json_flag(options->given, "app"));
 }
 
@@ -67,10 +71,13 @@ static void copy_axis(cJSON *params, const Options *options, const char *axis, c
         json_set(params, key, cJSON_Duplicate(json_get(options->axes, axis), true));
 }
 
-static cJSON *params_for(const Options *options, const Mode *mode, bool scaled) {
+// A scale of 0 is for an input that takes none.
+static cJSON *params_for(const Options *options, const Mode *mode, double scale) {
     cJSON *params = cJSON_CreateObject();
-    if (scaled)
-        copy_axis(params, options, "scale", "scale");
+    if (scale > 0)
+        json_set_number(params, "scale", scale);
+    if (json_flag(options->axes, "sweep"))
+        json_set_flag(params, "sweep", true);
     if (mode->family == FAMILY_DTBL) {
         copy_axis(params, options, "table-size", "table_size");
         copy_axis(params, options, "overflow-size", "overflow_size");
@@ -80,13 +87,13 @@ static cJSON *params_for(const Options *options, const Mode *mode, bool scaled) 
     return params;
 }
 
-static void declare_application(PlannedJob *job, const Options *options, const Application *application) {
+static void declare_application(PlannedJob *job, const Options *options, const Application *application, double scale) {
     const cJSON *threshold;
     for (const Mode *mode = modes; mode->name; mode++) {
         if (!mode_has_parents(mode) || !option_has(options, "mode", mode->name))
             continue;
         cJSON_ArrayForEach (threshold, option_list(options, "threshold")) {
-            cJSON *params = params_for(options, mode, !takes_graph(application));
+            cJSON *params = params_for(options, mode, scale);
             json_set(params, "threshold",
                      mode_has_threshold(mode) ? cJSON_Duplicate(threshold, true) : cJSON_CreateString("never"));
             plan_case(job, application->name, mode->name, "us", params);
@@ -99,7 +106,7 @@ static void declare_application(PlannedJob *job, const Options *options, const A
 static void declare_graph(PlannedJob *job, const Options *options, __attribute__((unused)) void *state) {
     for (const Application *const *application = applications; *application; application++)
         if (takes_graph(*application) && wanted(options, (*application)->name, true))
-            declare_application(job, options, *application);
+            declare_application(job, options, *application, 0);
 }
 
 enum { GENERATED_WEIGHT = 4000000 }; // in the entries of a graph that takes as long
@@ -111,14 +118,37 @@ static void plan_launch_cost(Plan *plan, const Options *options) {
         for (const Mode *mode = modes; mode->name; mode++) {
             if (!option_has(options, "mode", mode->name))
                 continue;
-            cJSON *params = json_set_integer(params_for(options, mode, false), "children", children->valueint);
+            cJSON *params = json_set_integer(params_for(options, mode, 0), "children", children->valueint);
             json_set(params, "threshold",
                      mode_has_threshold(mode) ? cJSON_CreateNumber(0) : cJSON_CreateString("never"));
             plan_case(job, launch_cost_application.name, mode->name, "us", params);
         }
 }
 
+static void plan_generated(Plan *jobs, const Options *options, const Application *application, const char *input) {
+    static const double swept[] = {0x1p-18, 0x1p-14, 0x1p-10, 0x1p-6, 0x1p-2, 1};
+    bool sweep = json_flag(options->axes, "sweep");
+    double scale = sweep ? 1 : json_number(options->axes, "scale");
+    PlannedJob *job = plan_job(jobs, input, NULL, GENERATED_WEIGHT * scale);
+    for (size_t i = 0; i < (sweep ? COUNT_OF(swept) : 1); i++)
+        declare_application(job, options, application, sweep ? swept[i] : scale);
+}
+
+static bool plan_graphs(Plan *jobs, const Options *options, Error *err) {
+    if (options->operands.count || !json_flag(options->axes, "sweep"))
+        return plan_datasets(jobs, options, options->quick ? "@graphs-small" : "@graphs", NULL, declare_graph, NULL,
+                             err);
+    bool ok = true;
+    for (int scale = 2; ok && scale <= 18; scale += 4) {
+        SCOPED_FREE char *graph = xformat("gen:rmat,scale=%d,symmetric=1", scale);
+        ok = plan_datasets(jobs, options, graph, NULL, declare_graph, NULL, err);
+    }
+    return ok;
+}
+
 static bool check_choices(const Options *options, bool graphs, Error *err) {
+    if (json_flag(options->axes, "sweep") && json_flag(options->given, "scale"))
+        return FAIL_AS(err, ERROR_USAGE, "--sweep chooses the sizes, so it takes no --scale");
     if (options->operands.count && !graphs)
         return FAIL_AS(err, ERROR_USAGE,
                        "only bfs, sssp and clr take an INPUT; the others generate theirs, by --scale");
@@ -143,16 +173,12 @@ static bool plan(Plan *jobs, const Options *options, Error *err) {
             plan_launch_cost(jobs, options);
         else
             for (const char *const *input = application->inputs; *input; input++)
-                declare_application(
-                    plan_job(jobs, *input, NULL, GENERATED_WEIGHT * json_number(options->axes, "scale")), options,
-                    application);
+                plan_generated(jobs, options, application, *input);
     }
     if (wanted(options, TABLE_CHECK, false) && option_has(options, "mode", "dtbl"))
         plan_case(plan_job(jobs, "forest", NULL, GENERATED_WEIGHT / 10.0), TABLE_CHECK, "dtbl", "us",
-                  params_for(options, mode_named("dtbl"), true));
-    return check_choices(options, graphs, err) &&
-           (!graphs ||
-            plan_datasets(jobs, options, options->quick ? "@graphs-small" : "@graphs", NULL, declare_graph, NULL, err));
+                  params_for(options, mode_named("dtbl"), json_number(options->axes, "scale")));
+    return check_choices(options, graphs, err) && (!graphs || plan_graphs(jobs, options, err));
 }
 
 static bool run(Job *job, Error *err) {
@@ -168,10 +194,10 @@ static bool run(Job *job, Error *err) {
             continue;
         int64_t children = json_integer(c->params, "children");
         size_t count;
-        SCOPED_FREE Case **rivals = job_rivals(job, c, (const char *[]){"children", NULL}, &count);
+        SCOPED_FREE Case **rivals = job_rivals(job, c, (const char *[]){"children", "scale", NULL}, &count);
         SCOPED(scenario_free)
         Scenario scenario = {job, application_named(c->benchmark), .graph = &graph,
-                             .scale = json_number(job->options->axes, "scale"), .children = (unsigned)children};
+                             .scale = json_number(c->params, "scale"), .children = (unsigned)children};
         nested_measure(&scenario, rivals, count);
     }
     return true;

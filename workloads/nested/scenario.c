@@ -20,9 +20,8 @@ static size_t result_bytes(const Scenario *scenario) {
     return scenario->count * scenario->element_bytes;
 }
 
-static bool fill(Scenario *scenario, unsigned char byte, Error *err) {
-    return gpu_fill(scenario->job->gpu, scenario->app.result, byte, result_bytes(scenario) + scenario->scratch_bytes,
-                    err);
+static bool fill(Scenario *scenario, Sequence *sequence, unsigned char byte, Error *err) {
+    return sequence_fill(sequence, scenario->app.result, byte, result_bytes(scenario) + scenario->scratch_bytes, err);
 }
 
 bool scenario_open(Scenario *scenario, Error *err) {
@@ -36,22 +35,23 @@ bool scenario_open(Scenario *scenario, Error *err) {
 
 void scenario_free(Scenario *scenario) {
     arena_free(&scenario->arena);
+    text_free(&scenario->constants);
     free(scenario->expected);
     free(scenario->downloaded);
 }
 
 // POISON_BYTE would pass for an unreached vertex.
 bool scenario_poison(Scenario *scenario, Error *err) {
-    return fill(scenario, 0xA5, err);
+    return fill(scenario, &(Sequence){scenario->job->gpu}, 0xA5, err);
 }
 
 bool scenario_reset(Scenario *scenario, Error *err) {
-    return scenario->start != STARTS_ZERO_UNTIMED || fill(scenario, 0, err);
+    return scenario->start != STARTS_ZERO_UNTIMED || fill(scenario, &(Sequence){scenario->job->gpu}, 0, err);
 }
 
-bool scenario_begin(Scenario *scenario, Error *err) {
+bool scenario_begin(Scenario *scenario, Sequence *sequence, Error *err) {
     return (scenario->start != STARTS_ZERO && scenario->start != STARTS_ONES) ||
-           fill(scenario, scenario->start == STARTS_ONES ? 0xFF : 0, err);
+           fill(scenario, sequence, scenario->start == STARTS_ONES ? 0xFF : 0, err);
 }
 
 static uint64_t element(const Scenario *scenario, const void *array, size_t index) {

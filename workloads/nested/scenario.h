@@ -4,6 +4,7 @@
 #include "data/csr.h"
 #include "gpu/arena.h"
 #include "run/job.h"
+#include "workloads/common/sequence.h"
 #include "workloads/nested/arguments.h"
 
 typedef struct Scenario Scenario;
@@ -44,6 +45,7 @@ struct Scenario {
     unsigned children; // of launch-cost
 
     App app;
+    Text constants;       // the `constants` of its device code, if it has any
     unsigned rounds;      // kernels of parents in one repetition, as the reference found
     void *expected;       // from malloc
     size_t count;         // of its elements
@@ -61,7 +63,7 @@ void scenario_free(Scenario *scenario);
 // These queue their work. `scenario_reset` is the untimed part of the start, and `scenario_begin` the timed.
 bool scenario_poison(Scenario *scenario, Error *err);
 bool scenario_reset(Scenario *scenario, Error *err);
-bool scenario_begin(Scenario *scenario, Error *err);
+bool scenario_begin(Scenario *scenario, Sequence *sequence, Error *err);
 
 bool scenario_verify(Scenario *scenario, Error *err);
 

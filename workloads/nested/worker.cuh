@@ -13,14 +13,28 @@ INLINE unsigned blocks_of(const Loop &loop) {
     return (loop.count - 1) / CHILD_ITERATIONS + 1;
 }
 
-INLINE Total warp_total(Total total) {
-    for (int step = 16; step; step /= 2)
-        total += __shfl_xor_sync(FULL_WARP, total, step);
+INLINE unsigned pieces_of(const ModeArgument &mode, const Loop &loop) {
+    return loop.count ? ((loop.count - 1) >> mode.span_log2) + 1 : 0;
+}
+
+// The sum over each team of `lanes` neighbours. The whole warp calls it.
+INLINE Total warp_total(Total total, unsigned lanes = 32) {
+#pragma unroll
+    for (unsigned step = 16; step; step /= 2)
+        if (step < lanes)
+            total += __shfl_xor_sync(FULL_WARP, total, step);
     return total;
 }
 
+INLINE Loop loop_of_lane(unsigned lanes, const Loop &loop, unsigned lane) {
+    return {__shfl_sync(lanes, loop.count, lane), __shfl_sync(lanes, loop.item, lane),
+            __shfl_sync(lanes, loop.first, lane), __shfl_sync(lanes, loop.extra, lane)};
+}
+
 struct Launcher {
+    struct State {}; // of each thread
     static constexpr bool launches = true;
+    static constexpr bool always = false; // the threshold is 0, so no thread needs a stack of loops
     static __device__ void start() {}
     template <class Worker> static __device__ void open(Worker &) {}
     template <class Worker> static __device__ void flush(Worker &) {}
@@ -38,6 +52,7 @@ template <class Launching, bool COUNTED> struct Worker {
     static constexpr bool counted = COUNTED;
     const App &app;
     const ModeArgument &mode;
+    typename Launching::State state;
     unsigned lane_steps, warp_steps, call_cycles;
 
     __device__ Counts *counts() const { return mode.counts + blockIdx.x % COUNT_SHARDS; }
@@ -56,6 +71,8 @@ template <class Launching, bool COUNTED> struct Worker {
     __device__ __forceinline__ bool hand_over(const Loop &loop) {
         if (COUNTED && !Launching::launches)
             atomicAdd(&counts()->loops[32 - __clz(loop.count - 1)], 1ull);
+        if (Launching::always)
+            return Launching::launch(*this, loop);
         if (Launching::launches && loop.count > mode.threshold && Launching::launch(*this, loop))
             return true;
         if (!SHARES || loop.count <= mode.share)
@@ -116,12 +133,17 @@ template <class Launching, bool COUNTED> struct Worker {
         return total;
     }
 
-    __device__ __forceinline__ void finish_part(const Loop &loop, Total total, bool whole_warp) {
+    __device__ __forceinline__ void finish_part(const Loop &loop, Total total, unsigned lanes) {
 #ifdef SUMS
-        total = whole_warp ? warp_total(total) : total;
-        if (total && (!whole_warp || lane_id() == 0))
+        total = warp_total(total, lanes);
+        if (total && (lane_id() & (lanes - 1)) == 0)
             finish(app, loop, total);
 #endif
+    }
+
+    // The whole warp calls it, and each team of `lanes` may have its own loop.
+    __device__ __forceinline__ void run_part(const Loop &loop, unsigned at, unsigned lanes, unsigned end) {
+        finish_part(loop, iterate(loop, at, lanes, end), lanes);
     }
 
     __device__ __forceinline__ void run_shared_loops() {
@@ -135,7 +157,7 @@ template <class Launching, bool COUNTED> struct Worker {
             if (lane_id() == 0)
                 shared_loops().size = size - 1;
             __syncwarp();
-            finish_part(loop, iterate(loop, lane_id(), 32, loop.count), true);
+            run_part(loop, lane_id(), 32, loop.count);
         }
     }
 
@@ -168,6 +190,32 @@ template <class Launching, bool COUNTED> struct Worker {
             atomicMax(&counts()->call_cycles, (Total)call_cycles);
     }
 
+    __device__ __forceinline__ void count_child(const Loop &loop, unsigned blocks) {
+        if (!COUNTED)
+            return;
+        atomicAdd(&counts()->children, 1ull);
+        atomicAdd(&counts()->child_iterations, (Total)loop.count);
+        atomicAdd(&counts()->child_blocks, (Total)blocks);
+    }
+
+    __device__ __forceinline__ void count_wait(unsigned launched_ns) {
+        if (!COUNTED)
+            return;
+        Total wait_ns = now_ns() - launched_ns;
+        atomicAdd(&counts()->wait_ns, wait_ns);
+        atomicMax(&counts()->longest_wait_ns, wait_ns);
+    }
+
+    // The whole warp calls it, and each of its teams has a piece of a loop, or a count of 0.
+    __device__ __forceinline__ void run_piece(const Loop &loop, unsigned piece) {
+        unsigned lanes = 1u << mode.lanes_log2, rank = lane_id() & (lanes - 1), begin = piece << mode.span_log2;
+        if (loop.count && piece == 0 && rank == 0)
+            count_child(loop, pieces_of(mode, loop));
+        run_part(loop, begin + rank, lanes, min(loop.count, begin + (1u << mode.span_log2)));
+        if (DEPTH > 1)
+            run_shared_loops();
+    }
+
     // All threads of a block call these two together.
 
     __device__ __forceinline__ void run_parent(unsigned item) {
@@ -178,22 +226,18 @@ template <class Launching, bool COUNTED> struct Worker {
                 descend(loop, total);
             else
                 total = iterate(loop, 0, 1, loop.count);
-            finish_part(loop, total, false);
+            finish_part(loop, total, 1);
         }
         run_shared_loops();
     }
 
     __device__ __forceinline__ void run_child(const Loop &loop, unsigned block, unsigned launched_ns) {
-        if (COUNTED && block == 0 && threadIdx.x == 0) {
-            Total wait_ns = now_ns() - launched_ns;
-            atomicAdd(&counts()->wait_ns, wait_ns);
-            atomicMax(&counts()->longest_wait_ns, wait_ns);
-            atomicAdd(&counts()->children, 1ull);
-            atomicAdd(&counts()->child_iterations, (Total)loop.count);
-            atomicAdd(&counts()->child_blocks, (Total)blocks_of(loop));
+        if (block == 0 && threadIdx.x == 0) {
+            count_wait(launched_ns);
+            count_child(loop, blocks_of(loop));
         }
         unsigned begin = block * CHILD_ITERATIONS, end = min(loop.count, begin + CHILD_ITERATIONS);
-        finish_part(loop, iterate(loop, begin + threadIdx.x, CHILD_THREADS, end), true);
+        finish_part(loop, iterate(loop, begin + threadIdx.x, CHILD_THREADS, end), 32);
         if (DEPTH > 1)
             run_shared_loops();
     }
@@ -202,6 +246,9 @@ template <class Launching, bool COUNTED> struct Worker {
 // A kernel of parents. Its grid has a thread for each, unless fewer threads at a time have proved faster.
 template <class Worker> INLINE void run_parents(const App &app, const ModeArgument &mode) {
     Worker worker = {app, mode};
+#ifdef OVERLAPS
+    await_previous_kernel();
+#endif
     worker.start();
     for (unsigned first = blockIdx.x * blockDim.x; first < app.parents; first += gridDim.x * blockDim.x) {
         worker.open();
@@ -212,7 +259,7 @@ template <class Worker> INLINE void run_parents(const App &app, const ModeArgume
 }
 
 // A kernel's block that is one block of a child.
-template <class Worker> INLINE void run_piece(const App &app, const ModeArgument &mode, const Piece &piece) {
+template <class Worker> INLINE void run_child_block(const App &app, const ModeArgument &mode, const Piece &piece) {
     Worker worker = {app, mode};
     if (DEPTH > 1) {
         worker.start();
@@ -232,16 +279,34 @@ INLINE Piece *reserve_pieces(const ModeArgument &mode, unsigned first, unsigned 
     return nullptr;
 }
 
+struct Flat : Launcher {
+    static constexpr bool launches = false;
+    template <class Worker> static __device__ bool launch(Worker &, const Loop &) { return false; }
+};
+
 // Defines the kernels NAME, which is timed, and NAME_counted. The body may use `app`, `mode`, `pieces` and COUNTED.
-#define KERNEL(name, bounds, counting, ...)                                                                            \
+#define KERNEL(name, bounds, counting, always, ...)                                                                    \
     extern "C" __global__ void bounds name(App app, ModeArgument mode, const Piece *pieces) {                          \
-        constexpr bool COUNTED = counting;                                                                             \
+        [[maybe_unused]] constexpr bool COUNTED = counting, ALWAYS = always;                                           \
         __VA_ARGS__;                                                                                                   \
     }
 #if TIMED_ONLY
-#define KERNELS(name, bounds, ...) KERNEL(name, __launch_bounds__ bounds, false, __VA_ARGS__)
+#define KERNELS(name, bounds, ...) KERNEL(name, __launch_bounds__ bounds, false, false, __VA_ARGS__)
 #else
 #define KERNELS(name, bounds, ...)                                                                                     \
-    KERNEL(name, __launch_bounds__ bounds, false, __VA_ARGS__)                                                         \
-    KERNEL(name##_counted, __launch_bounds__ bounds, true, __VA_ARGS__)
+    KERNEL(name, __launch_bounds__ bounds, false, false, __VA_ARGS__)                                                  \
+    KERNEL(name##_counted, __launch_bounds__ bounds, true, false, __VA_ARGS__)
 #endif
+
+// For a mode with pieces. Where loops nest, NAME_always is timed under a threshold of 0, and has ALWAYS set.
+#if DEPTH > 1 && !TIMED_ONLY
+#define PIECE_KERNELS(name, bounds, ...)                                                                               \
+    KERNELS(name, bounds, __VA_ARGS__)                                                                                 \
+    KERNEL(name##_always, __launch_bounds__ bounds, false, true, __VA_ARGS__)
+#else
+#define PIECE_KERNELS KERNELS
+#endif
+
+// For the same modes: under the threshold `never`, the parents' kernel is compiled with no launch in it.
+#define NEVER_KERNEL                                                                                                   \
+    KERNEL(parents_never, __launch_bounds__(CHILD_THREADS), false, false, run_parents<Worker<Flat, false>>(app, mode))

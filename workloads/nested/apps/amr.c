@@ -28,7 +28,7 @@ static uint64_t coarse_heat(const void *state, unsigned cell) {
                      AMR_CELL_BITS);
 }
 
-static bool prepare(Scenario *scenario, Error *err) {
+static bool prepare(Scenario *scenario, __attribute__((unused)) Error *err) {
     Mesh mesh = {.side = (unsigned)ceil(sqrt(scenario_scaled(scenario, 512 * 512)))};
     double width = mesh.side << AMR_CELL_BITS;
     Random random = random_stream(scenario->job->options->seed, 0);
@@ -41,7 +41,8 @@ static bool prepare(Scenario *scenario, Error *err) {
     scenario->app.parents = mesh.side * mesh.side;
     scenario->app.amr.side = mesh.side;
     scenario_expect_totals(scenario, coarse_heat, &mesh);
-    return arena_upload(&scenario->arena, mesh.fronts, sizeof mesh.fronts, &scenario->app.amr.fronts, err);
+    text_append_bytes(&scenario->constants, mesh.fronts, sizeof mesh.fronts);
+    return true;
 }
 
 const Application amr_application = {

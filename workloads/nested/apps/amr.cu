@@ -5,6 +5,8 @@
 #define SUMS
 constexpr unsigned ITEMS = 1;
 
+__constant__ Front constants[AMR_FRONTS];
+
 struct Element {
     unsigned x, y, size_bits;
 };
@@ -13,7 +15,7 @@ struct Element {
 constexpr unsigned SIZE_SHIFT = 28;
 
 INLINE Loop apply(const App &app, const Loop &loop, Element cell, Total &total) {
-    CellState state = cell_state(app.amr.fronts, cell.x, cell.y, cell.size_bits);
+    CellState state = cell_state(constants, cell.x, cell.y, cell.size_bits);
     if (state.split_bits)
         return {1u << 2 * state.split_bits, loop.item, cell.x,
                 cell.y | (cell.size_bits - state.split_bits) << SIZE_SHIFT};

@@ -20,14 +20,14 @@ template <class Worker> INLINE void count_pending(const ModeArgument &mode, long
 template <class Worker>
 __global__ void __launch_bounds__(CHILD_THREADS)
     one_child(App app, ModeArgument mode, Loop loop, unsigned launched_ns) {
-    run_piece<Worker>(app, mode, {loop, blockIdx.x, launched_ns});
+    run_child_block<Worker>(app, mode, {loop, blockIdx.x, launched_ns});
     if (blockIdx.x == 0 && threadIdx.x == 0)
         count_pending<Worker>(mode, -(long long)(ARGUMENT_BYTES + sizeof(Loop)));
 }
 
 template <class Worker>
 __global__ void __launch_bounds__(CHILD_THREADS) many_children(App app, ModeArgument mode, const Piece *pieces) {
-    run_piece<Worker>(app, mode, Piece(pieces[blockIdx.x]));
+    run_child_block<Worker>(app, mode, Piece(pieces[blockIdx.x]));
     if (threadIdx.x == 0)
         count_pending<Worker>(mode, -(long long)(sizeof(Piece) + (blockIdx.x ? 0 : ARGUMENT_BYTES)));
 }

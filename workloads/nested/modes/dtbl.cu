@@ -1,49 +1,97 @@
-// Each child is an aggregated group. Under FOLLOW_UP the parents have a kernel of their own, which serves no group.
-#include "gpuchar/dtbl.cuh"
+// Each child is an aggregated group of teams. Under FOLLOW_UP the parents have a kernel of their own, which runs none.
+#include "gpuchar/dtbl_teams.cuh"
 #include "workloads/nested/worker.cuh"
 
-template <bool COUNTED> struct Group : DtblFunction {
+template <bool COUNTED> struct Launched {
+    Loop loop;
+    __device__ void stamp(unsigned) {}
+    __device__ unsigned launched_ns() const { return 0; }
+};
+
+template <> struct Launched<true> {
+    Loop loop;
+    unsigned ns;
+    __device__ void stamp(unsigned now_ns) { ns = now_ns; }
+    __device__ unsigned launched_ns() const { return ns; }
+};
+
+template <bool COUNTED> struct Group : DtblTeamFunction {
     static constexpr unsigned threads = CHILD_THREADS;
+    static constexpr bool launches = DEPTH > 1;
 #ifndef ORDERED
     static constexpr bool ordered = false;
 #endif
-    struct Parameters {
-        Loop loop;
-        unsigned launched_ns;
-    };
-    template <class Worker>
-    static __device__ void run(const Dtbl &, DtblBlock block, Parameters child, Worker &worker) {
-        worker.run_child(child.loop, block.index, child.launched_ns);
+    typedef Launched<COUNTED> Parameters;
+
+    template <class Teams, class Worker>
+    static __device__ __forceinline__ void run(Teams &, DtblTeam team, Parameters child, Worker &worker) {
+        if (team.live && team.index == 0 && team.rank == 0)
+            worker.count_wait(child.launched_ns());
+        worker.run_piece(child.loop, team.index);
     }
 };
 
-struct Groups : Launcher {
+// Where children launch nothing, a parent's loop waits for its whole warp, whose other lanes help with a large group.
+template <bool COUNTED, bool ALWAYS> struct Groups : Launcher {
+    static constexpr bool always = ALWAYS;
+
+    struct State {
+        DtblTeams<Group<COUNTED>> teams;
+        Loop held;
+    };
+
+    template <class Worker> static __device__ __forceinline__ void launch_now(Worker &worker, const Loop &loop) {
+        Launched<COUNTED> child = {loop};
+        child.stamp(worker.now_ns());
+        worker.time_call([&] { worker.state.teams.launch(pieces_of(worker.mode, loop), child); });
+    }
+
     template <class Worker> static __device__ __forceinline__ bool launch(Worker &worker, const Loop &loop) {
-        unsigned now_ns = worker.now_ns();
-        worker.time_call([&] {
-            dtbl_launch<Group<Worker::counted>>(worker.mode.dtbl, blocks_of(loop), {loop, now_ns});
-        });
+        if (DEPTH > 1)
+            launch_now(worker, loop);
+        else
+            worker.state.held = loop;
         return true;
+    }
+
+    template <class Worker> static __device__ __forceinline__ void flush(Worker &worker) {
+        if (DEPTH == 1 && __any_sync(FULL_WARP, worker.state.held.count))
+            launch_now(worker, worker.state.held);
+        worker.state.held.count = 0;
     }
 };
 
 // Serving keeps addresses in registers that it could as well work out again, so the compiler is asked to hold back.
-constexpr int RESIDENT_BLOCKS = DEPTH > 1 || ITEMS > 2 ? 10 : 12;
+constexpr int RESIDENT_BLOCKS = DEPTH > 1 ? 8 : ITEMS > 2 ? 10 : 12;
 
-// The resident kernel does its share of the parents, and then serves.
-template <bool COUNTED> INLINE void run_resident(const App &app, const ModeArgument &mode) {
-    unsigned parents = FOLLOW_UP ? 0 : app.parents;
-    Worker<Groups, COUNTED> worker = {app, mode};
+// A block does its share of the parents, each lot with the groups that stay, and then serves. Under the threshold
+// `never` its grid need not be resident.
+template <bool COUNTED, bool ALWAYS, bool HAS_PARENTS, bool SERVES>
+INLINE void run_kernel(const App &app, const ModeArgument &mode) {
+    Worker<Groups<COUNTED, ALWAYS>, COUNTED> worker = {
+        app, mode, {{mode.dtbl, mode.lanes_log2, SERVES ? mode.own_pieces : 0}}};
+    auto &teams = worker.state.teams;
+    bool serves = SERVES && mode.threshold != NEVER, keeps = serves && (DEPTH > 1 || mode.own_pieces);
+    if (keeps)
+        teams.open();
     worker.open();
-    for (unsigned first = blockIdx.x * CHILD_THREADS; first < parents; first += gridDim.x * CHILD_THREADS)
+#pragma unroll 1
+    for (unsigned first = blockIdx.x * CHILD_THREADS; HAS_PARENTS && first < app.parents;
+         first += gridDim.x * CHILD_THREADS) {
         worker.run_parent(first + threadIdx.x);
-    dtbl_serve<Group<COUNTED>>(mode.dtbl, worker);
+        worker.flush();
+        if (keeps)
+            teams.run_own(worker);
+    }
+    if (serves)
+        teams.serve(worker);
     worker.add_counts();
 }
 
 #if FOLLOW_UP
-KERNELS(parents, (CHILD_THREADS), run_parents<Worker<Groups, COUNTED>>(app, mode))
-KERNELS(children, (CHILD_THREADS, RESIDENT_BLOCKS), run_resident<COUNTED>(app, mode))
+PIECE_KERNELS(parents, (CHILD_THREADS), run_kernel<COUNTED, ALWAYS, true, false>(app, mode))
+PIECE_KERNELS(children, (CHILD_THREADS, RESIDENT_BLOCKS), run_kernel<COUNTED, ALWAYS, false, true>(app, mode))
 #else
-KERNELS(parents, (CHILD_THREADS, RESIDENT_BLOCKS), run_resident<COUNTED>(app, mode))
+PIECE_KERNELS(parents, (CHILD_THREADS, RESIDENT_BLOCKS), run_kernel<COUNTED, ALWAYS, true, true>(app, mode))
 #endif
+NEVER_KERNEL

@@ -1,19 +1,7 @@
-// Writes each child down once. From then on a launch costs nothing, since its blocks are in a grid already.
-#include "workloads/nested/worker.cuh"
+// The lists of `worklist`, written down once. From then on a launch costs nothing, and each level's size is known.
+// Its kernels overlap, so that it does not pay for starting them either.
+#define OVERLAPS
+#include "workloads/nested/modes/pieces.cuh"
 
-struct Recorded : Launcher {
-    template <class Worker> static __device__ __forceinline__ bool launch(Worker &worker, const Loop &loop) {
-        const ModeArgument &mode = worker.mode;
-        if (mode.piece_count) {
-            unsigned blocks = blocks_of(loop);
-            Piece *pieces = reserve_pieces(mode, atomicAdd(mode.piece_count, blocks), blocks);
-#pragma unroll 1
-            for (unsigned block = 0; pieces && block < blocks; block++)
-                pieces[block] = {loop, block};
-        }
-        return true;
-    }
-};
-
-KERNELS(parents, (CHILD_THREADS), run_parents<Worker<Recorded, COUNTED>>(app, mode))
-KERNELS(children, (CHILD_THREADS), run_piece<Worker<Recorded, COUNTED>>(app, mode, Piece(pieces[blockIdx.x])))
+PIECE_KERNELS(children, (CHILD_THREADS), await_previous_kernel();
+              run_pieces<COUNTED, ALWAYS>(app, mode, pieces, mode.recorded))

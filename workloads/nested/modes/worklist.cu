@@ -1,0 +1,5 @@
+// Plain CUDA: parents append their long loops to a list, and the next kernel runs it and makes the next level's.
+#include "workloads/nested/modes/pieces.cuh"
+
+PIECE_KERNELS(children, (CHILD_THREADS),
+              run_pieces<COUNTED, ALWAYS>(app, mode, pieces, min(*mode.listed, mode.piece_capacity)))
