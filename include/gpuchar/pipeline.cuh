@@ -23,7 +23,20 @@ template <class... List> struct Stages {};
 struct AnyStage;
 struct NoScratch {};
 
-// A stage derives from this, declares `Item` and `run`, and overrides what differs.
+// A stage derives from this, declares `Item` and `run`, and overrides what differs. It may also declare:
+//
+//     using Then = B;        The stage, with as many `threads`, that it gives items to by pass() or build(). A chained
+//                            kernel runs them at once on the same team, with no queue.
+//     using Carried = T;     Data that goes along `Then` between the stages that declare this type; see carried().
+//
+//     static __device__ unsigned dense_items(unsigned seeds);
+//     static __device__ Item dense_item(unsigned index, unsigned round);
+//     static constexpr unsigned dense_rounds = 1;   // optional
+//                            These are all of its items, and a round of them is ready once all before it has run. Under
+//                            kbk it then has no queue: pushes to it do nothing, and arrivals are never the last. The
+//                            stages of a loop are all dense or none is, and each one's rounds divide the largest
+//                            number. A stage whose `Then` is dense passes it a whole round for each of its own. A dense
+//                            first stage needs no `seed`.
 struct Stage {
     static constexpr unsigned threads = 1;  // in the team that runs one item: a power of two up to 1,024
     using Next = AnyStage;                  // where it may push; saying so lets more models run it, and faster
@@ -39,8 +52,10 @@ struct Run;
 struct Context {
     const Run *run;
     int model;
-    unsigned stage, threads, next, targets;
-    void *scratch;
+    unsigned targets, chained, dropped;
+    unsigned stage, threads, next, then;
+    void *scratch, *carried, *successor;
+    bool carries, passed, synced;
 };
 } // namespace pipeline_runtime
 
@@ -55,7 +70,13 @@ struct Task {
     template <class To, class Item> __device__ __forceinline__ void push(const Item &item);
 
     // Enqueues one item that the whole team writes in place: each of its threads calls this, and gets fill(item).
+    // It is chained only where To is this stage's `Then` and lies on no loop.
     template <class To, class Fill> __device__ __forceinline__ void build(Fill fill);
+
+    // Gives one item to the stage's `Then`, when run() has returned. All the team's threads call this, with equal items
+    // and at most once. The item sees all that the team wrote. Where each of its threads needs only its own writes,
+    // `synced = false` spares a chain the barrier.
+    template <class To, class Item> __device__ __forceinline__ void pass(const Item &item, bool synced = true);
 
     // Counts one arrival at a counter of stage To. It is true for the last of `expected`, and the counter starts over.
     // What that thread then pushes sees all that was written before each arrival.
@@ -64,8 +85,17 @@ struct Task {
     // The team's barrier. A stage never calls __syncthreads, as a block holds several teams.
     __device__ __forceinline__ void sync();
 
+    // A barrier that gives whether `vote` is true in any thread of the team.
+    __device__ __forceinline__ bool any(bool vote);
+
     // The stage's Scratch. It is not cleared.
     template <class Scratch> __device__ __forceinline__ Scratch &scratch() { return *(Scratch *)context.scratch; }
+
+    // The item's Carried: in shared memory where all its stages are chained, and otherwise `home`, in global memory.
+    // It holds nothing when an item starts from a push or a seed.
+    template <class Carried> __device__ __forceinline__ Carried &carried(Carried &home) {
+        return context.carries ? *(Carried *)context.carried : home;
+    }
 };
 
 // Names the stages, at most eight, in the order in which items mostly flow.

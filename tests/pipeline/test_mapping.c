@@ -1,5 +1,6 @@
 #include "tests/unit.h"
 #include "workloads/pipeline/config.h"
+#include "workloads/pipeline/schedule.h"
 
 enum { SMS = 10 };
 
@@ -10,13 +11,15 @@ static Resources lean = {.registers = 32}, hungry = {.registers = 128};
 static Program chain(void) {
     Error err;
     assert_true(target_named("sm_90", &target, &err));
-    Program program = {.target = &target, .stage_count = 3, .shape = {.block_threads = 256, .names = "A, B, C"}};
+    Program program = {.target = &target, .stage_count = 3, .shape = {3, .block_threads = 256, .names = "A, B, C"}};
     program.names = strings_split(program.shape.names, ",");
     for (int first = 0; first < 3; first++) {
-        program.shape.stages[first] = (StageShape){.teams = 8, .buffer = 16, .next = (2U << first) & 7};
+        program.shape.stages[first] =
+            (StageShape){.teams = 8, .buffer = 16, .next = (2U << first) & 7, .pushes = (2U << first) & 7};
         for (int last = first; last < 3; last++)
-            program.groups[first][last] = first <= 1 && last >= 1 ? (Entry){&hungry, 0, 2} : (Entry){&lean, 0, 8};
-        program.stages[first] = program.groups[first][first];
+            program.fused[first][last] = program.groups[first][last] =
+                first <= 1 && last >= 1 ? (Entry){&hungry, .resident = 2} : (Entry){&lean, .resident = 8};
+        program.stages[first] = program.chains[first] = program.groups[first][first];
     }
     program.all_stages = program.groups[0][2];
     return program;
@@ -67,6 +70,58 @@ static void test_every_variant_survives_json(UNUSED_STATE) {
     }
 }
 
+// The launches of a kbk-graph as "stage.round", with a loop in brackets.
+static void assert_schedule(const Program *program, bool chained, const char *expected) {
+    Mapping mapping = mapping_default(VARIANT_KBK_GRAPH, program, SMS, NULL);
+    mapping.chained = chained;
+    SCOPED(schedule_free) Schedule schedule = schedule_of(&mapping, program);
+    SCOPED(text_free) Text text = {0};
+    for (int i = 0, end = -1; i < (int)schedule.count; i++) {
+        const Step *step = &schedule.steps[i];
+        end = step->loop_steps ? i + step->loop_steps - 1 : end;
+        text_printf(&text, "%s%s%c.%u%s", i ? " " : "", step->loop_steps ? "[" : "", 'A' + step->stage, step->round,
+                    i == end ? "]" : "");
+    }
+    assert_string_equal(text.data, expected);
+}
+
+static void test_only_stages_that_no_chain_supplies_are_launched(UNUSED_STATE) {
+    SCOPED(program_free) Program program = chain();
+    StageShape *stages = program.shape.stages;
+    for (int s = 0; s < 2; s++) {
+        stages[s].then = stages[s].pushes;
+        stages[s].pushes = 0;
+    }
+    stages[2].next = stages[2].then = 2;
+    assert_schedule(&program, false, "A.0 [B.0 C.0 B.0 C.0]");
+    assert_schedule(&program, true, "A.0");
+
+    stages[2].then = 0;
+    stages[2].next = stages[2].pushes = 2;
+    assert_schedule(&program, true, "A.0 [B.0 B.0]");
+
+    stages[2].next = stages[2].pushes = 3;
+    stages[0].dense_rounds = 2;
+    stages[1].dense_rounds = stages[2].dense_rounds = 4;
+    assert_schedule(&program, false, "A.0 B.0 C.0 B.1 C.1 A.1 B.2 C.2 B.3 C.3");
+    assert_schedule(&program, true, "A.0 B.1 A.1 B.3");
+}
+
+static void test_kbk_follows_persistent_groups_only_outside_loops(UNUSED_STATE) {
+    SCOPED(program_free) Program program = chain();
+    Mapping mapping = {2, {{0, 0, FUSED}, {1, 2, KBK_GRAPH}}};
+    Error err;
+    mapping_complete(&mapping, &program, SMS, NULL);
+    assert_int_equal(mapping.groups[0].sms, SMS);
+    assert_true(mapping_fits(&mapping, &program, SMS, &err));
+    program.shape.stages[1].dense_rounds = 1;
+    assert_false(mapping_fits(&mapping, &program, SMS, &err));
+    assert_contains(err.message, "would feed a dense stage");
+    program.shape.stages[2].next = 1;
+    assert_false(mapping_fits(&mapping, &program, SMS, &err));
+    assert_contains(err.message, "within a loop");
+}
+
 static void test_bad_mappings_name_their_cause(UNUSED_STATE) {
 #define GROUP(fields, stage) "{\"groups\":[{" fields ",\"stages\":[{" stage "}]}]}"
 #define MEGA "\"model\":\"megakernel\",\"sms\":1,\"blocks\":1"
@@ -96,6 +151,8 @@ int main(void) {
         cmocka_unit_test(test_loops_that_overlap_are_one),
         cmocka_unit_test(test_shares_and_quotas_follow_work_and_resources),
         cmocka_unit_test(test_every_variant_survives_json),
+        cmocka_unit_test(test_only_stages_that_no_chain_supplies_are_launched),
+        cmocka_unit_test(test_kbk_follows_persistent_groups_only_outside_loops),
         cmocka_unit_test(test_bad_mappings_name_their_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,7 +28,7 @@ static bool add_region(Problem *problem, Region region, CUdeviceptr *buffer, Err
 }
 
 bool app_scratch(Problem *problem, size_t bytes, CUdeviceptr *buffer, Error *err) {
-    return add_region(problem, (Region){.bytes = bytes, .byte = POISON_BYTE}, buffer, err);
+    return add_region(problem, (Region){.bytes = bytes}, buffer, err);
 }
 
 bool app_cleared(Problem *problem, size_t bytes, unsigned char byte, CUdeviceptr *buffer, Error *err) {
@@ -44,13 +44,11 @@ void app_set_params(Problem *problem, const void *params, size_t bytes) {
     text_append_bytes(&problem->params, params, bytes);
 }
 
-bool app_fill(const Problem *problem, bool cleared, Error *err) {
-    for (size_t i = 0; i < problem->region_count; i++) {
-        const Region *region = &problem->regions[i];
-        if (region->cleared == cleared &&
-            !gpu_fill(problem->arena->gpu, region->start, region->byte, region->bytes, err))
+bool app_poison(const Problem *problem, Error *err) {
+    for (const Region *region = problem->regions; region < problem->regions + problem->region_count; region++)
+        if (!gpu_fill(problem->arena->gpu, region->start, region->cleared ? region->byte ^ 0xFF : POISON_BYTE,
+                      region->bytes, err))
             return false;
-    }
     return true;
 }
 

@@ -3,12 +3,12 @@
 
 #include "base/hash.h"
 #include "gpu/arena.h"
-#include "workloads/pipeline/device/layout.h"
+#include "workloads/pipeline/device/wiring.h"
 
 typedef struct {
     CUdeviceptr start;
     size_t bytes;
-    bool cleared; // by each run, within its time; the others are scratch, which is poisoned before a check
+    bool cleared; // to `byte` by each run, within its time; the others are scratch
     unsigned char byte;
 } Region;
 
@@ -43,7 +43,6 @@ typedef struct {
         int usual, quick, most;
     } size;
     bool has_resolution;
-    const char *round; // the stages that kbk launches in one round of its loop, where that is not each of them once
     double (*host_bytes)(const Problem *problem); // optional
     bool (*prepare)(Problem *problem, Error *err);
     Picture (*draw)(const Problem *problem, const void *output); // optional
@@ -59,8 +58,8 @@ bool app_cleared(Problem *problem, size_t bytes, unsigned char byte, CUdeviceptr
 void *app_expect(Problem *problem, size_t bytes);                        // room for the right output
 void app_set_params(Problem *problem, const void *params, size_t bytes); // the module's `params`
 
-// Queues the fills of the cleared regions, or the poisoning of the others.
-bool app_fill(const Problem *problem, bool cleared, Error *err);
+// Queues the poisoning of every region.
+bool app_poison(const Problem *problem, Error *err);
 
 bool app_compare(const Problem *problem, const void *output, Error *err);
 void app_release(Problem *problem);

@@ -16,8 +16,12 @@ static cJSON *group_to_json(const Mapping *mapping, const Program *program, cons
         json_set_integer(json, "sms", group->sms);
     if (!per_stage)
         json_set_integer(json, "blocks", mapping->blocks[group->first]);
-    if (model_is_kbk(group->model))
+    if (model_is_kbk(group->model) || group->model == PLAIN)
         json_set_integer(json, "rounds", mapping->rounds);
+    if (model_is_kbk(group->model) && mapping->chained)
+        json_set_flag(json, "chained", true);
+    if (model_is_kbk(group->model) && mapping->overlap)
+        json_set_flag(json, "overlap", true);
     cJSON *stages = cJSON_AddArrayToObject(json, "stages");
     for (int s = group->first; s <= group->last; s++) {
         cJSON *stage = json_set_text(cJSON_CreateObject(), "name", program->names.items[s]);
@@ -26,7 +30,8 @@ static cJSON *group_to_json(const Mapping *mapping, const Program *program, cons
             continue;
         if (per_stage)
             json_set_integer(stage, "blocks", mapping->blocks[s]);
-        json_set_integer(stage, "batch", mapping->batch[s]);
+        if (group->model != PLAIN)
+            json_set_integer(stage, "batch", mapping->batch[s]);
         if (group->model == FUSED)
             json_set_integer(stage, "keep", mapping->keep[s]);
     }
@@ -44,7 +49,8 @@ char *mapping_summary(const cJSON *json) {
     SCOPED(text_free) Text text = {0};
     const cJSON *groups = json_get(json, "groups"), *group, *stage;
     if (cJSON_GetArraySize(groups) == 1)
-        return xstrdup(json_text(groups->child, "model"));
+        return xformat("%s%s", json_text(groups->child, "model"),
+                       json_flag(groups->child, "chained") ? ", chained" : "");
     cJSON_ArrayForEach (group, groups) {
         const char *separator = text.length ? " | " : "";
         cJSON_ArrayForEach (stage, json_get(group, "stages")) {
@@ -53,7 +59,9 @@ char *mapping_summary(const cJSON *json) {
         }
         if (cJSON_GetArraySize(json_get(group, "stages")) > 1 || !equal(json_text(group, "model"), "megakernel"))
             text_printf(&text, " %s", json_text(group, "model"));
-        text_printf(&text, " on %g", json_number(group, "sms"));
+        if (json_get(group, "sms"))
+            text_printf(&text, " on %g", json_number(group, "sms"));
+        text_append(&text, json_flag(group, "chained") ? ", chained" : "");
     }
     return xformat("%s%s", text_string(&text), json_flag(json, "online") ? ", online" : "");
 }
@@ -68,13 +76,20 @@ static bool read_setting(const cJSON *object, const char *fields, const char *na
     return ok;
 }
 
+static bool read_flag(const cJSON *object, const char *name, int *value, Error *err) {
+    *value |= json_flag(object, name);
+    return !json_get(object, name) || cJSON_IsBool(json_get(object, name)) ||
+           FAIL(err, "%s: must be true or false, with no quotes", name);
+}
+
 static const struct {
     const char *group, *stage;
 } fields_of[MODEL_COUNT] = {
     [RTC] = {"model, blocks, stages", "name, batch"},
-    [KBK] = {"model, rounds, stages", "name, blocks, batch"},
-    [KBK_GRAPH] = {"model, rounds, stages", "name, blocks, batch"},
+    [KBK] = {"model, rounds, chained, overlap, stages", "name, blocks, batch"},
+    [KBK_GRAPH] = {"model, rounds, chained, overlap, stages", "name, blocks, batch"},
     [DYNAMIC] = {"model, stages", "name"},
+    [PLAIN] = {"model, rounds, stages", "name, blocks"},
     [MEGAKERNEL] = {"model, sms, blocks, stages", "name, batch"},
     [FUSED] = {"model, sms, blocks, stages", "name, batch, keep"},
     [FINE] = {"model, sms, stages", "name, blocks, batch"},
@@ -101,30 +116,31 @@ static bool read_group(const cJSON *json, const Program *program, int first, Map
     while (group->model < MODEL_COUNT && !equal(json_text(json, "model"), model_names[group->model]))
         group->model++;
     if (group->model == MODEL_COUNT)
-        return FAIL(err, "model: must be megakernel, fused, fine, rtc, kbk, kbk-graph or dynamic");
+        return FAIL(err, "model: must be megakernel, fused, fine, rtc, kbk, kbk-graph, dynamic or plain");
     const char *fields = fields_of[group->model].group;
     const cJSON *stages = json_get(json, "stages"), *stage;
     if (!field_keys(json, "", fields, err) || !read_setting(json, fields, "sms", &group->sms, err) ||
         !read_setting(json, fields, "blocks", &mapping->blocks[first], err) ||
-        !read_setting(json, fields, "rounds", &mapping->rounds, err))
+        !read_setting(json, fields, "rounds", &mapping->rounds, err) ||
+        !read_flag(json, "chained", &mapping->chained, err) || !read_flag(json, "overlap", &mapping->overlap, err))
         return false;
     if (!cJSON_IsArray(stages) || !stages->child)
         return FAIL(err, "stages: must list one or more stages");
     cJSON_ArrayForEach (stage, stages)
         if (!read_stage(stage, program, group, mapping, err))
             return false;
+    if (group->model == KBK_GRAPH)
+        return group->last == program->stage_count - 1 || FAIL(err, "a group of model kbk-graph must be the last");
     if (!model_persistent(group->model) && (first > 0 || group->last < program->stage_count - 1))
         return FAIL(err, "a group of model %s must hold every stage", model_names[group->model]);
     return true;
 }
 
 bool mapping_from_json(const cJSON *json, const Program *program, Mapping *mapping, Error *err) {
-    *mapping = (Mapping){.online = json_flag(json, "online")};
+    *mapping = (Mapping){0};
     const cJSON *groups = json_get(json, "groups"), *group;
-    if (!field_keys(json, "", "groups, online", err))
+    if (!field_keys(json, "", "groups, online", err) || !read_flag(json, "online", &mapping->online, err))
         return false;
-    if (json_get(json, "online") && !cJSON_IsBool(json_get(json, "online")))
-        return FAIL(err, "online: must be true or false, with no quotes");
     if (!cJSON_IsArray(groups))
         return FAIL(err, "groups: must be a list, in [ ]");
     int covered = 0, number = 1;
@@ -134,6 +150,23 @@ bool mapping_from_json(const cJSON *json, const Program *program, Mapping *mappi
         covered = mapping->groups[number++ - 1].last + 1;
     }
     return covered == program->stage_count || FAIL(err, "no group holds stage %s", program->names.items[covered]);
+}
+
+KernelSet mapping_kernels(const cJSON *json) {
+    KernelSet kernels = 0;
+    const cJSON *group;
+    int first = 0;
+    cJSON_ArrayForEach (group, json_get(json, "groups")) {
+        const char *model = json_text(group, "model");
+        int last = first + cJSON_GetArraySize(json_get(group, "stages")) - 1;
+        if (last < first || last >= MAX_STAGES)
+            break;
+        kernels |= starts_with(model, "kbk") ? BUILD_KBK : equal(model, "rtc") ? BUILD_RTC : build_group(first, last);
+        kernels |= equal(model, "fine") ? BUILD_SINGLE_STAGES : 0;
+        kernels |= equal(model, "fused") || json_flag(group, "chained") ? BUILD_CHAINED : 0;
+        first = last + 1;
+    }
+    return kernels;
 }
 
 // Files

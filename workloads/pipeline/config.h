@@ -10,6 +10,9 @@ cJSON *mapping_to_json(const Mapping *mapping, const Program *program);
 // It checks the form and the stages' names. mapping_fits checks the numbers.
 bool mapping_from_json(const cJSON *json, const Program *program, Mapping *mapping, Error *err);
 
+// The kernels that it needs, by its text alone, since it can be read only once they are built.
+KernelSet mapping_kernels(const cJSON *json);
+
 // One line for a table, such as "Split+Dice fused on 100 | Shade on 32". The caller frees it.
 char *mapping_summary(const cJSON *json);
 

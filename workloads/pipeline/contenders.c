@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "workloads/pipeline/config.h"
+#include "workloads/pipeline/describe.h"
+#include "workloads/pipeline/emit/emit.h"
 #include "workloads/pipeline/precompile.h"
 #include "workloads/pipeline/trace.h"
 #include "workloads/pipeline/tuner/tuner.h"
@@ -33,47 +35,6 @@ static void withdraw(Candidate *candidate, const Error *err) {
     candidate->c = NULL;
 }
 
-// Records
-
-static cJSON *describe_kernel(const Entry *kernel, cJSON *json) {
-    json_set_integer(json, "registers", kernel->resources->registers);
-    json_set_integer(json, "shared_bytes", kernel->resources->shared_bytes + kernel->shared_bytes);
-    json_set_integer(json, "local_bytes", kernel->resources->local_bytes);
-    return json_set_integer(json, "resident_blocks", kernel->resident);
-}
-
-// `control` is that of an observed run, or NULL.
-static cJSON *describe_stages(const Program *program, const Mapping *mapping, const Control *control) {
-    cJSON *stages = cJSON_CreateArray();
-    for (int s = 0; s < program->stage_count; s++) {
-        const Group *group = group_of(mapping, s);
-        cJSON *stage = json_set_text(cJSON_CreateObject(), "name", program->names.items[s]);
-        cJSON_AddItemToArray(stages, describe_kernel(group_kernel(program, group, s), stage));
-        if (!control)
-            continue;
-        const QueueState *queue = &control->queues[s];
-        if (group->model != DYNAMIC)
-            json_set_integer(stage, "resident_blocks", stage_blocks(mapping, s));
-        json_set_integer(stage, "items", (int64_t)queue->done.value + queue->kept);
-        json_set_integer(stage, "kept_items", queue->kept);
-        json_set_integer(stage, "peak_queue_depth", queue->peak_depth);
-    }
-    return stages;
-}
-
-// Every kernel that the tuner could choose from.
-static cJSON *describe_groups(const Program *program) {
-    cJSON *groups = cJSON_CreateArray();
-    for (int first = 0; first < program->stage_count; first++)
-        for (int last = first; last < program->stage_count; last++) {
-            SCOPED_FREE char *name =
-                strings_join(&(Strings){program->names.items + first, (size_t)(last - first) + 1}, "+");
-            cJSON_AddItemToArray(groups, describe_kernel(&program->groups[first][last],
-                                                         json_set_text(cJSON_CreateObject(), "name", name)));
-        }
-    return groups;
-}
-
 // Choosing mappings
 
 static const cJSON *saved_mapping(const Models *models, Variant variant) {
@@ -84,13 +45,21 @@ static bool replay(Models *models, Variant variant, const cJSON *saved, Error *e
     Candidate *candidate = &models->candidates[variant];
     int sm_count = models->job->gpu ? models->engine.sm_count : INT_MAX; // an architecture has no such limit
     candidate->replayed = true;
-    if (mapping_from_json(saved, &models->program, &candidate->mapping, err) &&
-        (mapping_belongs_to(&candidate->mapping, variant) || FAIL(err, "this is another model's mapping")) &&
-        mapping_fits(&candidate->mapping, &models->program, sm_count, err))
+    bool read = mapping_from_json(saved, &models->program, &candidate->mapping, err) &&
+                (mapping_belongs_to(&candidate->mapping, variant) || FAIL(err, "this is another model's mapping"));
+    if (read && mapping_shrink(&candidate->mapping, &models->program))
+        notice("%s of %s runs with fewer blocks on an SM than were saved, as its kernels now leave room for no more",
+               variants[variant].name, candidate->c->benchmark);
+    if (read && mapping_fits(&candidate->mapping, &models->program, sm_count, err))
         return true;
     err->kind = ERROR_FAILED;
     return FAIL_IN(err, "%s, %s of %s", json_text(models->axes, "config"), variants[variant].name,
                    candidate->c->benchmark);
+}
+
+static Mapping untuned_mapping(const Program *program, Variant variant, int sm_count) {
+    return variant == VARIANT_HYBRID ? mapping_by_rule(program, sm_count)
+                                     : mapping_default(variant, program, sm_count, NULL);
 }
 
 // A model that is wrong untuned is not worth tuning. The searches for several groups need not start from this mapping.
@@ -100,7 +69,7 @@ static bool check_default(Models *models, Variant variant, Error *err) {
     bool tuned = json_number(models->axes, "tune-seconds") > 0;
     if (variant > VARIANT_HYBRID && models->program.stage_count == 1)
         return FAIL_AS(err, ERROR_SKIPPED, "a pipeline of one stage cannot have two groups");
-    candidate->mapping = mapping_default(variant, &models->program, engine->sm_count, NULL);
+    candidate->mapping = untuned_mapping(&models->program, variant, engine->sm_count);
     if (!tuned || variant == VARIANT_DYNAMIC || variant >= VARIANT_HYBRID)
         return true;
     SCOPED(execution_close) Execution execution = {0};
@@ -180,6 +149,46 @@ static bool prepare(Models *models, Variant variant, Contender *contender, Error
     return save_files(models, candidate, err);
 }
 
+static Limits limits_of(const Models *models) {
+    return (Limits){json_integer(models->axes, "capacity"), json_number(models->axes, "deadline")};
+}
+
+// A failure ends the model's case. A mapping for an architecture shares out the SMs that its groups name.
+static void emit(const Models *models, const Candidate *candidate, double recorded_us) {
+    const Mapping *mapping = &candidate->mapping;
+    int64_t size = json_integer(candidate->c->params, "size");
+    Emission emission = {json_text(models->axes, "emit"),
+                         &models->program,
+                         mapping,
+                         limits_of(models),
+                         size ? (unsigned)size : models->program.shape.seeds,
+                         models->engine.sm_count,
+                         recorded_us};
+    for (int g = 0; !models->job->gpu && g < persistent_groups(mapping); g++)
+        emission.sm_count += mapping->groups[g].sms;
+    Error err;
+    if (!*emission.folder)
+        return;
+    if (pipeline_emit(&emission, &err))
+        json_set_flag(candidate->c->metrics, "emitted", true);
+    else
+        case_fail(candidate->c, &err);
+}
+
+// The hybrid, or else the fastest.
+static void emit_measured(const Models *models, const Contender *contenders, size_t count) {
+    const Contender *chosen = NULL;
+    for (const Contender *each = contenders; each < contenders + count; each++) {
+        Variant variant = variant_named(each->c->variant);
+        if (contender_timed(each) && variant != VARIANT_DYNAMIC &&
+            (!chosen || variant == VARIANT_HYBRID ||
+             (!equal(chosen->c->variant, "hybrid") && each->timing.us < chosen->timing.us)))
+            chosen = each;
+    }
+    if (chosen)
+        emit(models, &models->candidates[variant_named(chosen->c->variant)], chosen->timing.us);
+}
+
 // `dynamic` is hundreds of times slower, and takes much memory for its launches, so it runs alone and last.
 static void measure(Models *models) {
     Contender contenders[VARIANT_COUNT];
@@ -198,6 +207,7 @@ static void measure(Models *models) {
     }
     for (size_t i = 0; i < count; i++)
         json_set_integer(contenders[i].c->metrics, "launches", ((Execution *)contenders[i].state)->launches);
+    emit_measured(models, contenders, count);
     record_contenders(contenders, count);
 }
 
@@ -214,30 +224,46 @@ static void end_static(Models *models, Variant variant) {
         case_fail(c, &err);
         return;
     }
-    Mapping mapping = mapping_default(variant, program, program->stage_count, NULL);
+    Candidate *candidate = &models->candidates[variant];
+    if (!saved)
+        candidate->mapping = untuned_mapping(program, variant, program->stage_count);
     json_set(c->metrics, "stages",
-             variant >= VARIANT_HYBRID ? describe_groups(program) : describe_stages(program, &mapping, NULL));
-    case_static(c);
+             variant >= VARIANT_HYBRID && !saved ? describe_groups(program)
+                                                 : describe_stages(program, &candidate->mapping, NULL));
+    if (candidate == models->shown && variant != VARIANT_DYNAMIC && json_get(models->axes, "emit")) {
+        if (mapping_fits(&candidate->mapping, program, INT_MAX, &err))
+            emit(models, candidate, 0);
+        else
+            case_fail(c, &err);
+    }
+    if (c->pending)
+        case_static(c);
 }
 
-static unsigned kernels_needed(const Models *models) {
+static KernelSet kernels_needed(const Models *models) {
     static const unsigned untuned[VARIANT_COUNT] = {
+        [VARIANT_PLAIN] = BUILD_PLAIN,
         [VARIANT_RTC] = BUILD_RTC,
         [VARIANT_KBK] = BUILD_KBK,
         [VARIANT_KBK_GRAPH] = BUILD_KBK,
         [VARIANT_MEGAKERNEL] = BUILD_ALL_STAGES,
         [VARIANT_COARSE] = BUILD_SINGLE_STAGES,
         [VARIANT_FINE] = BUILD_SINGLE_STAGES,
-        [VARIANT_HYBRID] = BUILD_ALL_STAGES,
+        [VARIANT_HYBRID] = BUILD_BY_RULE,
         [VARIANT_ONLINE_OFF] = BUILD_SINGLE_STAGES,
         [VARIANT_ONLINE_ON] = BUILD_SINGLE_STAGES,
     };
     bool tuned = json_number(models->axes, "tune-seconds") > 0;
-    bool any_mapping = tuned || !models->job->gpu || json_get(models->job->spec, "mappings");
-    unsigned kinds = tuned ? BUILD_KBK : 0; // the tuner weighs the stages with it
-    for (Variant variant = 0; variant < VARIANT_COUNT; variant++)
-        if (models->candidates[variant].c)
-            kinds |= variant >= VARIANT_HYBRID && any_mapping ? BUILD_EVERYTHING : untuned[variant];
+    KernelSet kinds = tuned ? BUILD_KBK : 0; // the tuner weighs the stages with it
+    for (Variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        const cJSON *saved = saved_mapping(models, variant);
+        if (!models->candidates[variant].c)
+            continue;
+        if (variant >= VARIANT_HYBRID && saved)
+            kinds |= mapping_kernels(saved);
+        else
+            kinds |= variant >= VARIANT_HYBRID && (tuned || !models->job->gpu) ? BUILD_EVERYTHING : untuned[variant];
+    }
     return kinds;
 }
 
@@ -269,17 +295,19 @@ bool pipeline_measure(Job *job, Error *err) {
     SCOPED(models_free) Models models = {job, job->options->axes};
     models.program = (Program){app, app ? app->file : json_text(job->spec, "file"), job->target};
     find_pending(&models);
+    if (!app && models.candidates[VARIANT_PLAIN].c)
+        return FAIL_AS(err, ERROR_SKIPPED, "only the built-in applications are also written as plain CUDA");
     bool dynamic = models.candidates[VARIANT_DYNAMIC].c != NULL;
     if (!program_build_and_precompile(&models.program, kernels_needed(&models), dynamic, job->options, err))
         return false;
     if (!job->gpu) {
+        models.shown = choose_shown(&models);
         for (Variant variant = 0; variant < VARIANT_COUNT; variant++)
             if (models.candidates[variant].c)
                 end_static(&models, variant);
         return true;
     }
-    Limits limits = {json_integer(models.axes, "capacity"), json_number(models.axes, "deadline")};
-    if (!prepare_input(&models, err) || !engine_open(&models.engine, limits, err))
+    if (!prepare_input(&models, err) || !engine_open(&models.engine, limits_of(&models), err))
         return false;
     find_pending(&models); // --resume may have ended more, now that the input is known
     choose_mappings(&models);

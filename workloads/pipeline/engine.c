@@ -2,7 +2,7 @@
 
 #include "base/host.h"
 
-enum { DEFAULT_CAPACITY = 1 << 20, DEFAULT_QUEUE_BYTES = 64 << 20, MAX_CAPACITY_LOG2 = 28 };
+enum { DEFAULT_CAPACITY = 1 << 20, DEFAULT_QUEUE_BYTES = 64 << 20 };
 
 bool engine_prepare(Engine *engine, Error *err) {
     Problem *problem = &engine->problem;
@@ -20,14 +20,19 @@ bool engine_prepare(Engine *engine, Error *err) {
     return app->prepare(problem, err);
 }
 
-// A built-in application knows how many items it makes, so its queues cannot fill. The first always holds the seeds.
-static int64_t capacity_of(const Engine *engine, Limits limits, int s) {
-    const StageShape *stage = &engine->program->shape.stages[s];
+int64_t declared_capacity(const StageShape *stage, Limits limits) {
     int64_t capacity = DEFAULT_CAPACITY;
     while (capacity * stage->item_bytes > DEFAULT_QUEUE_BYTES)
         capacity /= 2;
-    capacity = engine->program->app ? engine->problem.items[s] : stage->capacity ? stage->capacity : capacity;
-    return MAX(limits.capacity ? limits.capacity : capacity, s == 0 ? engine->problem.seeds : 1);
+    return limits.capacity ? limits.capacity : stage->capacity ? stage->capacity : capacity;
+}
+
+// A built-in application knows how many items it makes, so its queues cannot fill. The first always holds the seeds.
+static int64_t capacity_of(const Engine *engine, Limits limits, int s) {
+    int64_t capacity = engine->program->app && !limits.capacity
+                           ? engine->problem.items[s]
+                           : declared_capacity(&engine->program->shape.stages[s], limits);
+    return MAX(capacity, s == 0 ? engine->problem.seeds : 1);
 }
 
 static bool open_queue(Engine *engine, Limits limits, int s, Error *err) {
@@ -39,24 +44,40 @@ static bool open_queue(Engine *engine, Limits limits, int s, Error *err) {
         return FAIL(err, "the queue of %s would hold over 2^%d items", program->names.items[s], MAX_CAPACITY_LOG2);
     queue->counter_count = (unsigned)engine->problem.counters[s];
     queue->ancestors = program->ancestors[s];
-    size_t slots = 1UL << queue->capacity_log2, halves = 1;
-    for (int first = 0; first <= s; first++)
-        halves = program_loop_end(program, first) >= s ? 2 : halves;
+    size_t slots = 1UL << queue->capacity_log2, halves = program_in_loop(program, s) ? 2 : 1;
+    queue->reused = !program->app || engine->problem.items[s] > (int64_t)slots;
     return arena_alloc(&engine->arena, halves * slots * program->shape.stages[s].item_bytes, &queue->items, err) &&
-           arena_alloc(&engine->arena, slots * sizeof(unsigned), &queue->stamps, err) &&
+           arena_alloc(&engine->arena, MAX(slots * sizeof(unsigned), 16), &queue->stamps, err) &&
            arena_alloc(&engine->arena, queue->counter_count * sizeof(unsigned), &queue->counters, err);
 }
 
-bool engine_adopt(Engine *engine, CUmodule module, Harness *harness, Error *err) {
+bool engine_upload_params(Engine *engine, CUmodule module, Error *err) {
     const Text *params = &engine->problem.params;
     CUdeviceptr on_device;
-    size_t bytes;
-    if (!module_kernel(engine->gpu, module, "pipeline_seed", &harness->seed, err))
-        return false;
-    if (!engine->program->app)
-        return module_kernel(engine->gpu, module, "pipeline_check", &harness->check, err);
-    return CU(err, cuModuleGetGlobal, &on_device, &bytes, module, "params") &&
+    return CU(err, cuModuleGetGlobal, &on_device, NULL, module, "params") &&
            gpu_upload(engine->gpu, on_device, params->data, params->length, err);
+}
+
+bool engine_adopt(Engine *engine, CUmodule module, Harness *harness, Error *err) {
+    return module_kernel(engine->gpu, module, "pipeline_start", &harness->start, err) &&
+           (engine->program->app ? engine_upload_params(engine, module, err)
+                                 : module_kernel(engine->gpu, module, "pipeline_check", &harness->check, err));
+}
+
+static bool find_ranges(Engine *engine, CUmodule module, Error *err) {
+    Launch launch = {.grid = {1}, .block = {1}};
+    CUdeviceptr items;
+    unsigned seeds = (unsigned)engine->problem.seeds;
+    if (!dense_stages(&engine->program->shape))
+        return true;
+    if (!module_kernel(engine->gpu, module, "pipeline_ranges", &launch.kernel, err) ||
+        !arena_zeros(&engine->arena, sizeof engine->dense_items, &items, err) ||
+        !gpu_launch(engine->gpu, &launch, ARGUMENTS(&items, &seeds), err) ||
+        !gpu_download(engine->gpu, engine->dense_items, items, sizeof engine->dense_items, err))
+        return false;
+    return !engine->program->shape.stages[0].dense_rounds || engine->dense_items[0] == seeds ||
+           FAIL(err, "dense_items of %s gives %u, but the first stage's must be the %u seeds",
+                engine->program->names.items[0], engine->dense_items[0], seeds);
 }
 
 bool engine_support(Engine *engine, const char *define, CUmodule *module, Error *err) {
@@ -93,11 +114,16 @@ static bool open_streams(Engine *engine, Error *err) {
 bool engine_open(Engine *engine, Limits limits, Error *err) {
     Arena *arena = &engine->arena;
     Run *run = &engine->run;
-    CUmodule module, support;
+    CUmodule modules[MAX_PARTS], support;
     CUdeviceptr unused;
     void *loop_again, *control;
     run->limit_ns = (unsigned long long)(1e9 * limits.deadline_s);
-    if (!program_load(engine->program, arena, &module, err) || !engine_adopt(engine, module, &engine->harness, err) ||
+    if (!program_load(engine->program, arena, modules, err))
+        return false;
+    for (int i = 1; i < MAX_PARTS; i++)
+        if (modules[i] && !engine_upload_params(engine, modules[i], err))
+            return false;
+    if (!engine_adopt(engine, modules[0], &engine->harness, err) || !find_ranges(engine, modules[0], err) ||
         !engine_support(engine, NULL, &support, err) || !find_sms(engine, support, err) ||
         !module_kernel(engine->gpu, support, "test_loop", &engine->host_test, err) || !open_streams(engine, err) ||
         !arena_alloc(arena, sizeof(Control), &run->control, err) ||
@@ -125,6 +151,7 @@ void engine_close(Engine *engine) {
     }
     if (engine->fork)
         DRIVER(cuEventDestroy)(engine->fork);
+    free(engine->plain);
     arena_free(&engine->arena);
     app_release(&engine->problem);
 }

@@ -2,29 +2,32 @@
 #pragma once
 
 #include "measure/measure.h"
-#include "workloads/pipeline/mapping.h"
+#include "workloads/common/sequence.h"
+#include "workloads/pipeline/schedule.h"
 
 typedef struct Execution Execution;
 
 // The kernels that every module of a pipeline has.
 typedef struct {
-    CUfunction seed, check;
+    CUfunction start, check;
 } Harness;
 
-typedef struct {
+typedef struct Engine {
     Gpu *gpu;
     Arena arena;
     Program *program;
     Problem problem;
     Run run; // what all mappings share
     int sm_count;
-    unsigned sm_ids[MAX_SM_IDS]; // ascending
+    unsigned sm_ids[MAX_SM_IDS];      // ascending
+    unsigned dense_items[MAX_STAGES]; // in a round
     Harness harness, dynamic_harness;
 
     CUfunction host_test, graph_test, run_seeds;
     volatile unsigned *loop_again;
     CUdeviceptr loop_again_on_device, run_on_device, events;
     CUstream streams[MAX_STAGES];
+    struct PlainState *plain; // from malloc, once that model is opened
     CUevent fork, joins[MAX_STAGES];
 
     Execution *unaudited; // whose run `control` does not show yet
@@ -37,9 +40,12 @@ struct Execution {
     Engine *engine;
     Mapping mapping;
     Run run;
+    Schedule schedule;
     int launches;           // in its last run
+    int host_launches;      // those of them that the device does not count
+    int loop_launches;      // plain: between two tests of its loop
     int wanted[MAX_STAGES]; // blocks of each persistent kernel
-    CUgraphExec graph;      // built at the first launch
+    CUgraphExec graph;      // of its kbk-graph or plain, built before the first launch
     bool failed;            // in any of its runs
     Error error;
 };
@@ -48,6 +54,8 @@ typedef struct {
     int64_t capacity; // of every queue; 0 leaves it to the pipeline
     double deadline_s;
 } Limits;
+
+int64_t declared_capacity(const StageShape *stage, Limits limits);
 
 // Set `gpu`, `program` and the problem's size first. This makes the input. Close the engine even if it fails.
 bool engine_prepare(Engine *engine, Error *err);
@@ -64,18 +72,34 @@ Contender execution_contender(Execution *execution, Case *c);
 // This waits for the last run and gives the execution's first error.
 bool execution_audit(Execution *execution, Error *err);
 
+static inline int64_t stage_items(const QueueState *queue) {
+    return (int64_t)queue->done.value + queue->kept + queue->indexed;
+}
+
 // One more run, in which the kernels log each batch and follow the queues' depths. Results are in engine->control and
 // engine->events.
 bool execution_observe(const Execution *execution, Case *c, Error *err);
 
 // The models' own parts.
-bool launch_kbk(Execution *execution, Error *err);
-bool launch_kbk_graph(Execution *execution, Error *err);
+bool append_kbk(Sequence *sequence, void *execution, Error *err);
 bool launch_persistent(Execution *execution, Error *err);
 bool open_dynamic(Execution *execution, Error *err);
 bool launch_dynamic(Execution *execution, Error *err);
 void close_dynamic(void);
 
+// The kernel that clears what a run needs cleared and seeds the first queue. It has no blocks where there is neither.
+typedef struct {
+    Launch launch;
+    Fills fills;
+    unsigned seeds, stamps;
+} Start;
+Start start_of(const Execution *execution);
+bool append_start(Execution *execution, Sequence *sequence, Error *err);
+void fills_add(Fills *fills, CUdeviceptr start, size_t bytes, unsigned char byte);
+Fills fills_of(const Problem *problem); // its cleared regions
+unsigned fills_blocks(const Fills *fills, const Engine *engine, unsigned least_threads);
+
 // For them: loads a pipeline's module with the problem's parameters, and a build of support.cu.
 bool engine_adopt(Engine *engine, CUmodule module, Harness *harness, Error *err);
+bool engine_upload_params(Engine *engine, CUmodule module, Error *err);
 bool engine_support(Engine *engine, const char *define, CUmodule *module, Error *err);

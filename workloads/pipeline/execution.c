@@ -1,7 +1,7 @@
 // One run of a mapping: seeding, launching and checking it.
 #include "workloads/pipeline/engine.h"
 
-enum { STACK_SHARES = 4, LEAST_STACK_BYTES = 256 << 10 };
+#include "workloads/pipeline/plain/plain.h"
 
 static Model model_of(const Execution *execution) {
     return execution->mapping.groups[0].model;
@@ -11,14 +11,12 @@ static const Harness *harness_of(const Execution *execution) {
     return model_of(execution) == DYNAMIC ? &execution->engine->dynamic_harness : &execution->engine->harness;
 }
 
-// Each block of rtc gets several times its even share of a queue's capacity.
 static bool open_stacks(Engine *engine, Error *err) {
     int64_t blocks = (int64_t)engine->sm_count * engine->program->all_stages.resident;
     for (int s = 1; s < engine->program->stage_count && !engine->run.queues[s].stacks; s++) {
         Queue *queue = &engine->run.queues[s];
-        int64_t capacity = 1L << queue->capacity_log2, item_bytes = engine->program->shape.stages[s].item_bytes;
-        queue->stack_items =
-            (unsigned)MIN(capacity, MAX(STACK_SHARES * capacity / blocks, LEAST_STACK_BYTES / item_bytes));
+        int64_t item_bytes = engine->program->shape.stages[s].item_bytes;
+        queue->stack_items = stack_items_of(1ULL << queue->capacity_log2, (unsigned)item_bytes, (unsigned)blocks);
         if (!arena_alloc(&engine->arena, (size_t)(blocks * queue->stack_items * item_bytes), &queue->stacks, err))
             return false;
     }
@@ -34,6 +32,9 @@ bool execution_open(Execution *execution, Engine *engine, const Mapping *mapping
         execution->run.queues[s].batch = (unsigned)mapping->batch[s];
         execution->run.queues[s].keep = (unsigned)mapping->keep[s];
     }
+    execution->schedule = schedule_of(mapping, engine->program);
+    if (model_of(execution) == PLAIN)
+        return plain_open(engine, err);
     return model_of(execution) != DYNAMIC || open_dynamic(execution, err);
 }
 
@@ -45,122 +46,89 @@ void execution_close(Execution *execution) {
         execution->engine->unaudited = NULL;
     if (execution->graph)
         DRIVER(cuGraphExecDestroy)(execution->graph);
+    schedule_free(&execution->schedule);
     if (model_of(execution) == DYNAMIC)
         close_dynamic();
     execution->engine = NULL;
 }
 
-// Auditing
+// Starting
 
-static unsigned pushed(const QueueState *queue) {
-    return queue->tail[0].value + queue->tail[1].value;
+void fills_add(Fills *fills, CUdeviceptr start, size_t bytes, unsigned char byte) {
+    fills->regions[fills->count++] =
+        (__typeof__(*fills->regions)){start, (unsigned)ceil_div((int64_t)bytes, 16), 0x01010101U * byte};
 }
 
-static bool explain_deadline(const Execution *execution, Error *err) {
+Fills fills_of(const Problem *problem) {
+    Fills fills = {0};
+    for (const Region *region = problem->regions; region < problem->regions + problem->region_count; region++)
+        if (region->cleared)
+            fills_add(&fills, region->start, region->bytes, region->byte);
+    return fills;
+}
+
+unsigned fills_blocks(const Fills *fills, const Engine *engine, unsigned least_threads) {
+    int64_t threads = least_threads;
+    for (unsigned i = 0; i < fills->count; i++)
+        threads = MAX(threads, fills->regions[i].vectors);
+    return (unsigned)MIN(ceil_div(threads, engine->program->shape.block_threads),
+                         (int64_t)START_BLOCKS_PER_SM * engine->sm_count);
+}
+
+Start start_of(const Execution *execution) {
     const Engine *engine = execution->engine;
-    for (int s = 0; s < engine->program->stage_count; s++)
-        if (execution->wanted[s] && !engine->control->bound[s].value)
-            return FAIL(err, "stalled, as the mapping was not obtained: the kernel of %s got no block",
-                        engine->program->names.items[s]);
-    SCOPED(text_free) Text left = {0};
-    for (int s = 0; s < engine->program->stage_count; s++) {
-        const QueueState *queue = &engine->control->queues[s];
-        text_printf(&left, "%s%s %u", s ? ", " : "", engine->program->names.items[s],
-                    pushed(queue) - queue->done.value);
+    const Mapping *mapping = &execution->mapping;
+    const Program *program = engine->program;
+    Start start = {{harness_of(execution)->start, .block = {program->shape.block_threads}}, fills_of(&engine->problem)};
+    start.seeds = stage_is_ranged(mapping, program, 0) ? 0 : (unsigned)engine->problem.seeds;
+    if (persistent_groups(mapping))
+        fills_add(&start.fills, execution->run.binding, sizeof(Binding), 0);
+    unsigned queues = mapping_queues(mapping, program);
+    if (persistent_groups(mapping) || model_of(execution) == DYNAMIC) {
+        const Queue *queue = execution->run.queues;
+        start.stamps = 1U << queue->capacity_log2;
+        for (int s = 1; s < program->stage_count; s++)
+            if (queues >> s & 1)
+                fills_add(&start.fills, queue[s].stamps, sizeof(unsigned) << queue[s].capacity_log2, 0);
     }
-    return FAIL(err, "stalled or endless: not finished after %g s, with these items open: %s; see --deadline",
-                (double)execution->run.limit_ns / 1e9, left.data);
+    start.launch.grid.x = fills_blocks(&start.fills, engine, MAX(MAX(start.seeds, start.stamps), queues != 0));
+    return start;
 }
 
-static bool explain_fault(const Execution *execution, Error *err) {
-    unsigned fault = execution->engine->control->fault, s = fault % MAX_STAGES;
-    const char *name = execution->engine->program->names.items[s];
-    const Queue *queue = &execution->run.queues[s];
-    switch (fault / MAX_STAGES) {
-    case FAULT_FULL:
-        return FAIL(err, "the queue of %s is full at %u items%s; raise the stage's capacity or --capacity", name,
-                    model_of(execution) == RTC ? queue->stack_items : 1U << queue->capacity_log2,
-                    model_of(execution) == RTC ? " a block" : "");
-    case FAULT_EDGE:
-        return FAIL(err, "%s pushed to a stage that is not in its Next", name);
-    case FAULT_COUNTER:
-        return FAIL(err, "an arrival named a counter of %s beyond its %u `counters`", name, queue->counter_count);
-    case FAULT_LAUNCH:
-        return FAIL(err, "the device could not launch an item of %s: too many launches are pending", name);
-    default:
-        return explain_deadline(execution, err);
-    }
-}
-
-// No SM admits more than its quota, so the right total means that each got exactly that.
-static bool check_binding(const Execution *execution, Error *err) {
-    for (int s = 0; s < execution->engine->program->stage_count; s++) {
-        unsigned bound = execution->engine->control->bound[s].value;
-        if (bound != (unsigned)execution->wanted[s])
-            return FAIL(err, "the mapping was not obtained: the kernel of %s got %u of its %d blocks on its SMs",
-                        execution->engine->program->names.items[s], bound, execution->wanted[s]);
-    }
-    return true;
-}
-
-static bool check_counts(Execution *execution, Error *err) {
-    Engine *engine = execution->engine;
-    int64_t items = 0, launches = 0;
-    for (int s = 0; s < engine->program->stage_count; s++) {
-        const QueueState *queue = &engine->control->queues[s];
-        int64_t ran = (int64_t)queue->done.value + queue->kept;
-        int64_t expected = engine->program->app ? engine->problem.items[s] : (int64_t)pushed(queue) + queue->kept;
-        if (ran != expected || pushed(queue) != queue->done.value)
-            return FAIL_AS(err, ERROR_WRONG, "%s ran %lld items and not %lld, and left %d in its queue",
-                           engine->program->names.items[s], (long long)ran, (long long)expected,
-                           (int)(pushed(queue) - queue->done.value));
-        items += ran;
-        launches += queue->launches;
-    }
-    engine->most_items = MAX(engine->most_items, items);
-    if (model_is_kbk(model_of(execution)))
-        execution->launches = (int)launches;
-    else if (model_of(execution) == DYNAMIC)
-        execution->launches = (int)(items - engine->problem.seeds + 1);
-    return true;
-}
-
-bool execution_audit(Execution *execution, Error *err) {
-    Engine *engine = execution->engine;
-    Execution *last = engine->unaudited;
-    engine->unaudited = NULL;
-    if (last && !gpu_download(engine->gpu, engine->control, engine->run.control, sizeof(Control), err))
-        return false;
-    if (last && !last->failed)
-        last->failed = !((!engine->control->fault || explain_fault(last, &last->error)) &&
-                         check_binding(last, &last->error) && check_counts(last, &last->error));
-    if (execution->failed)
-        *err = execution->error;
-    return !execution->failed;
+bool append_start(Execution *execution, Sequence *sequence, Error *err) {
+    Start start = start_of(execution);
+    return sequence_launch(sequence, &start.launch,
+                           ARGUMENTS(&execution->run, &start.fills, &start.seeds, &start.stamps), err);
 }
 
 // The trial
 
+// A run must clear for itself all but the pipeline's Data, and what only a failed run leaves behind.
 static bool poison(void *state, Error *err) {
     const Execution *execution = state;
-    return app_fill(&execution->engine->problem, false, err);
+    const Engine *engine = execution->engine;
+    bool ok = app_poison(&engine->problem, err) &&
+              gpu_fill(engine->gpu, execution->run.binding, POISON_BYTE, sizeof(Binding), err);
+    for (const Queue *queue = execution->run.queues; ok && queue < execution->run.queues + engine->program->stage_count;
+         queue++)
+        ok = gpu_fill(engine->gpu, queue->stamps, POISON_BYTE, sizeof(unsigned) << queue->capacity_log2, err);
+    return ok;
 }
 
+// The graph is built here, as the caller may still change the run's deadline after opening it.
 static bool reset(void *state, Error *err) {
     Execution *execution = state;
-    Engine *engine = execution->engine;
-    Gpu *gpu = engine->gpu;
-    const Shape *shape = &engine->program->shape;
-    bool ok = execution_audit(execution, err) && gpu_fill(gpu, execution->run.control, 0, sizeof(Control), err) &&
-              gpu_fill(gpu, execution->run.binding, 0, sizeof(Binding), err) &&
+    Gpu *gpu = execution->engine->gpu;
+    const Shape *shape = &execution->engine->program->shape;
+    Model last = execution->mapping.groups[execution->mapping.group_count - 1].model;
+    bool starts = last == PLAIN ? plain_of(execution->engine->program->app)->listed : start_of(execution).launch.grid.x;
+    bool ok = execution_audit(execution, err) &&
+              gpu_fill(gpu, execution->run.control, starts ? POISON_BYTE : 0, sizeof(Control), err) &&
               gpu_fill(gpu, execution->run.data, 0, shape->data_bytes, err);
     for (const Queue *queue = execution->run.queues; ok && queue < execution->run.queues + shape->stage_count; queue++)
-        ok = gpu_fill(gpu, queue->stamps, 0, sizeof(unsigned) << queue->capacity_log2, err) &&
-             gpu_fill(gpu, queue->counters, 0, sizeof(unsigned) * queue->counter_count, err);
-    unsigned seeds = (unsigned)engine->problem.seeds;
-    Launch launch = {
-        harness_of(execution)->seed, {(unsigned)ceil_div(seeds, shape->block_threads)}, {shape->block_threads}};
-    return ok && gpu_launch(gpu, &launch, ARGUMENTS(&execution->run, &seeds), err);
+        ok = gpu_fill(gpu, queue->counters, 0, sizeof(unsigned) * queue->counter_count, err);
+    return ok && (execution->graph || !mapping_has_graph(&execution->mapping) ||
+                  sequence_record(gpu, last == PLAIN ? append_plain : append_kbk, execution, &execution->graph, err));
 }
 
 static bool launch_rtc(Execution *execution, Error *err) {
@@ -170,16 +138,22 @@ static bool launch_rtc(Execution *execution, Error *err) {
                      {(unsigned)(execution->mapping.blocks[0] * engine->sm_count)},
                      {engine->program->shape.block_threads},
                      (unsigned)kernel->shared_bytes};
-    execution->launches = 1;
+    execution->host_launches = 1;
     return gpu_launch(engine->gpu, &launch, ARGUMENTS(&execution->run), err);
 }
 
 static bool launch(void *state, Error *err) {
-    static bool (*const launchers[MODEL_COUNT])(Execution *, Error *) = {
-        launch_rtc,        launch_kbk,        launch_kbk_graph, launch_dynamic,
-        launch_persistent, launch_persistent, launch_persistent};
     Execution *execution = state;
-    if (!app_fill(&execution->engine->problem, true, err) || !launchers[model_of(execution)](execution, err))
+    Sequence stream = {execution->engine->gpu};
+    Model model = model_of(execution);
+    bool ok = true;
+    if (model == KBK)
+        ok = append_kbk(&stream, execution, err);
+    else if (model != KBK_GRAPH && model != PLAIN)
+        ok = append_start(execution, &stream, err) && (model == RTC       ? launch_rtc
+                                                       : model == DYNAMIC ? launch_dynamic
+                                                                          : launch_persistent)(execution, err);
+    if (!ok || (execution->graph && !CU(err, cuGraphLaunch, execution->graph, stream.gpu->stream)))
         return false;
     execution->engine->unaudited = execution;
     return true;
@@ -228,7 +202,7 @@ static bool audit(void *state, Error *err) {
 
 Contender execution_contender(Execution *execution, Case *c) {
     // With no loop the host has nothing to wait for, and kbk is queued like any other model.
-    bool loops = program_loops(execution->engine->program);
+    bool loops = schedule_loops(&execution->schedule);
     return (Contender){c,      execution, poison,         reset,
                        launch, verify,    .audit = audit, .host_driven = model_of(execution) == KBK && loops};
 }

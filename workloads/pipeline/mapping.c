@@ -1,8 +1,13 @@
 #include "workloads/pipeline/mapping.h"
 
-const char *const model_names[MODEL_COUNT] = {"rtc", "kbk", "kbk-graph", "dynamic", "megakernel", "fused", "fine"};
+#include "workloads/common/sequence.h"
+#include "workloads/pipeline/plain/plain.h"
+
+const char *const model_names[MODEL_COUNT] = {"rtc",   "kbk",        "kbk-graph", "dynamic",
+                                              "plain", "megakernel", "fused",     "fine"};
 
 const VariantInfo variants[VARIANT_COUNT] = {
+    {"plain", "the application as plain CUDA: a dense kernel per stage in a graph, with no queues", ROLE_BASELINE},
     {"rtc", "all stages in one kernel, each block running its seeds to completion", ROLE_BASELINE},
     {"kbk", "a kernel per stage, with the host driving the loops", ROLE_BASELINE},
     {"kbk-graph", "the same kernels as a CUDA graph with conditional loops", ROLE_BASELINE},
@@ -22,11 +27,54 @@ Variant variant_named(const char *name) {
     return variant;
 }
 
+int persistent_groups(const Mapping *mapping) {
+    return mapping->group_count - !model_persistent(mapping->groups[mapping->group_count - 1].model);
+}
+
+const Group *ordered_group(const Mapping *mapping) {
+    const Group *last = &mapping->groups[mapping->group_count - 1];
+    return model_is_kbk(last->model) ? last : NULL;
+}
+
+unsigned mapping_chained(const Mapping *mapping, const Program *program) {
+    unsigned chained = 0;
+    for (const Group *group = mapping->groups; group < mapping->groups + mapping->group_count; group++)
+        if (group->model == FUSED || group->model == RTC || (model_is_kbk(group->model) && mapping->chained))
+            chained |= wiring_of(&program->shape, stage_range(group->first, group->last), WIRED_CHAINED).chained;
+    return chained;
+}
+
+bool stage_is_ranged(const Mapping *mapping, const Program *program, int stage) {
+    return model_is_kbk(group_of(mapping, stage)->model) && program->shape.stages[stage].dense_rounds;
+}
+
+unsigned mapping_queues(const Mapping *mapping, const Program *program) {
+    unsigned queues = queued_stages(&program->shape, mapping_chained(mapping, program));
+    for (int s = 0; s < program->stage_count; s++)
+        queues &= ~((unsigned)stage_is_ranged(mapping, program, s) << s);
+    return queues;
+}
+
 const Group *group_of(const Mapping *mapping, int stage) {
     const Group *group = mapping->groups;
     while (group->last < stage)
         group++;
     return group;
+}
+
+// A stage that only a chain reaches runs in the kernel of the nearest stage before it that has one.
+static const Entry *chain_kernel(const Program *program, const Mapping *mapping, int stage) {
+    unsigned queued = queued_stages(&program->shape, mapping_chained(mapping, program));
+    for (int s = stage; s >= 0; s--)
+        if (queued >> s & 1 && (s == stage || stages_after(&program->shape, 1U << s, true) >> stage & 1))
+            return &program->chains[s];
+    return &program->chains[stage];
+}
+
+const Entry *stage_kernel(const Program *program, const Mapping *mapping, int stage) {
+    const Group *group = group_of(mapping, stage);
+    return model_is_kbk(group->model) && mapping->chained ? chain_kernel(program, mapping, stage)
+                                                          : group_kernel(program, group, stage);
 }
 
 const Entry *group_kernel(const Program *program, const Group *group, int stage) {
@@ -38,6 +86,10 @@ const Entry *group_kernel(const Program *program, const Group *group, int stage)
         return &program->stages[stage];
     case DYNAMIC:
         return &program->items[stage];
+    case PLAIN:
+        return &program->plain_kernels[stage];
+    case FUSED:
+        return &program->fused[group->first][group->last];
     case FINE:
         return &program->groups[stage][stage];
     default:
@@ -51,7 +103,7 @@ int stage_blocks(const Mapping *mapping, int stage) {
 }
 
 bool stage_can_keep(const Program *program, const Group *group, int stage) {
-    return group->model == FUSED && program_targets(program, stage_range(group->first, group->last)) >> stage & 1;
+    return group->model == FUSED && group_kernel(program, group, stage)->targets >> stage & 1;
 }
 
 int group_shared_bytes(const Program *program, const Group *group) {
@@ -66,19 +118,6 @@ int64_t quotas_shared_bytes(const Mapping *mapping, const Program *program, cons
     for (int s = group->first; s <= group->last; s++)
         bytes += mapping->blocks[s] * round_up(common + group_kernel(program, group, s)->resources->shared_bytes, 128);
     return bytes;
-}
-
-// Whether one SM holds the quotas of all the group's kernels. A thread's registers go by eights.
-static bool quotas_fit(const Mapping *mapping, const Program *program, const Group *group) {
-    int64_t blocks = 0, most_blocks = 0, registers = 0;
-    for (int s = group->first; s <= group->last; s++) {
-        const Entry *kernel = group_kernel(program, group, s);
-        blocks += mapping->blocks[s];
-        most_blocks = MAX(most_blocks, kernel->resident);
-        registers += mapping->blocks[s] * round_up(kernel->resources->registers, 8) * program->shape.block_threads;
-    }
-    return blocks <= most_blocks && registers <= program->target->registers_per_sm &&
-           quotas_shared_bytes(mapping, program, group) <= program->target->shared_per_sm_bytes;
 }
 
 static double work_of(const double *work, int first, int last) {
@@ -110,11 +149,12 @@ static void fill_quotas(Mapping *mapping, const Program *program, const Group *g
 // SMs are shared out in the same way.
 static void share_sms(Mapping *mapping, int sm_count, const double *work) {
     Group *groups = mapping->groups;
+    int count = persistent_groups(mapping);
     for (int g = 0; g < mapping->group_count; g++)
-        groups[g].sms = 1;
-    for (int given = mapping->group_count; given < sm_count; given++) {
+        groups[g].sms = g < count ? 1 : sm_count;
+    for (int given = count; count && given < sm_count; given++) {
         Group *neediest = groups;
-        for (Group *group = groups; group < groups + mapping->group_count; group++)
+        for (Group *group = groups; group < groups + count; group++)
             if (work_of(work, group->first, group->last) / group->sms >
                 work_of(work, neediest->first, neediest->last) / neediest->sms)
                 neediest = group;
@@ -127,23 +167,25 @@ void mapping_complete(Mapping *mapping, const Program *program, int sm_count, co
     for (int s = 0; s < program->stage_count; s++) {
         const Group *group = group_of(mapping, s);
         const StageShape *stage = &program->shape.stages[s];
-        if (group->model == DYNAMIC)
+        if (group->model == PLAIN && program->app && plain_of(program->app)->listed >> s & 1)
+            mapping->blocks[s] = program->plain_kernels[s].resident;
+        if (group->model == DYNAMIC || group->model == PLAIN)
             continue;
         mapping->batch[s] = (int)MIN(stage->teams, MAX_BATCH);
         mapping->keep[s] = stage_can_keep(program, group, s) ? (int)MIN(stage->teams, stage->buffer) : 0;
         if (s == group->first || model_has_kernel_per_stage(group->model))
-            mapping->blocks[s] = group_kernel(program, group, s)->resident;
+            mapping->blocks[s] = stage_kernel(program, mapping, s)->resident;
         if (s == group->last && group->model == FINE)
             fill_quotas(mapping, program, group, work);
     }
-    mapping->rounds = model_is_kbk(mapping->groups[0].model) ? 2 : 0;
+    mapping->rounds = ordered_group(mapping) || mapping->groups[0].model == PLAIN ? 2 : 0;
 }
 
 Mapping mapping_default(Variant variant, const Program *program, int sm_count, const double *work) {
     static const Model models[VARIANT_COUNT] = {
-        [VARIANT_RTC] = RTC,         [VARIANT_KBK] = KBK,   [VARIANT_KBK_GRAPH] = KBK_GRAPH,
-        [VARIANT_DYNAMIC] = DYNAMIC, [VARIANT_FINE] = FINE, [VARIANT_MEGAKERNEL] = MEGAKERNEL,
-        [VARIANT_HYBRID] = FUSED,
+        [VARIANT_RTC] = RTC,         [VARIANT_KBK] = KBK,     [VARIANT_KBK_GRAPH] = KBK_GRAPH,
+        [VARIANT_DYNAMIC] = DYNAMIC, [VARIANT_FINE] = FINE,   [VARIANT_MEGAKERNEL] = MEGAKERNEL,
+        [VARIANT_HYBRID] = FUSED,    [VARIANT_PLAIN] = PLAIN,
     };
     Mapping mapping = {1, {{0, program->stage_count - 1, models[variant]}}, .online = variant == VARIANT_ONLINE_ON};
     if (variant == VARIANT_COARSE || variant > VARIANT_HYBRID) {
@@ -155,50 +197,13 @@ Mapping mapping_default(Variant variant, const Program *program, int sm_count, c
     return mapping;
 }
 
-static bool stage_fits(const Mapping *mapping, const Program *program, int s, Error *err) {
-    const char *name = program->names.items[s];
-    const Entry *kernel = group_kernel(program, group_of(mapping, s), s);
-    int blocks = stage_blocks(mapping, s), buffer = (int)program->shape.stages[s].buffer;
-    if (!kernel->resident)
-        return FAIL_AS(err, ERROR_SKIPPED,
-                       "the kernel of %s needs %d bytes of shared memory and %d registers, which no SM has", name,
-                       kernel->shared_bytes + kernel->resources->shared_bytes, kernel->resources->registers);
-    if (blocks < 1 || blocks > kernel->resident)
-        return FAIL_AS(err, ERROR_SKIPPED, "%s has %d blocks on each SM, which holds 1 to %d", name, blocks,
-                       kernel->resident);
-    if (mapping->batch[s] < 1 || mapping->batch[s] > MAX_BATCH)
-        return FAIL_AS(err, ERROR_SKIPPED, "%s has a batch of %d, and not 1 to %d", name, mapping->batch[s], MAX_BATCH);
-    if (mapping->keep[s] < 0 || mapping->keep[s] > buffer)
-        return FAIL_AS(err, ERROR_SKIPPED, "%s keeps %d items, and its buffer holds %d", name, mapping->keep[s],
-                       buffer);
-    return true;
-}
-
-bool mapping_fits(const Mapping *mapping, const Program *program, int sm_count, Error *err) {
-    Model model = mapping->groups[0].model;
-    if (model == DYNAMIC)
-        return true;
-    if (mapping->group_count > sm_count)
-        return FAIL_AS(err, ERROR_SKIPPED, "%d groups need an SM each, and the GPU has %d", mapping->group_count,
-                       sm_count);
-    if (model == RTC && !program_runs_to_completion(program, err))
-        return false;
-    if (model_is_kbk(model) && (mapping->rounds < 1 || mapping->rounds > MAX_ROUNDS))
-        return FAIL_AS(err, ERROR_SKIPPED, "kbk has %d rounds, and not 1 to %d", mapping->rounds, MAX_ROUNDS);
-    for (int s = 0; s < program->stage_count; s++)
-        if (!stage_fits(mapping, program, s, err))
-            return false;
-    int sms = 0;
-    for (const Group *group = mapping->groups; group < mapping->groups + mapping->group_count; group++) {
-        if (group->sms < 1)
-            return FAIL_AS(err, ERROR_SKIPPED, "the group of %s has no SM", program->names.items[group->first]);
-        if (group->model == FINE && !quotas_fit(mapping, program, group))
-            return FAIL_AS(err, ERROR_SKIPPED, "one SM cannot hold the blocks of all stages from %s to %s",
-                           program->names.items[group->first], program->names.items[group->last]);
-        sms += group->sms;
-    }
-    return sms <= sm_count ||
-           FAIL_AS(err, ERROR_SKIPPED, "the mapping needs %d SMs, and the GPU has %d", sms, sm_count);
+Mapping mapping_by_rule(const Program *program, int sm_count) {
+    if (!program_in_order_by_rule(program))
+        return mapping_default(VARIANT_HYBRID, program, sm_count, NULL);
+    Mapping mapping = {
+        1, {{0, program->stage_count - 1, KBK_GRAPH}}, .chained = 1, .overlap = sequence_can_overlap(program->target)};
+    mapping_complete(&mapping, program, sm_count, NULL);
+    return mapping;
 }
 
 bool mapping_belongs_to(const Mapping *mapping, Variant variant) {
@@ -207,13 +212,14 @@ bool mapping_belongs_to(const Mapping *mapping, Variant variant) {
         apart &= group->first == group->last && group->model == MEGAKERNEL;
     switch (variant) {
     case VARIANT_HYBRID:
-        return mapping->groups[0].model != DYNAMIC;
+        return mapping->groups[0].model != DYNAMIC && mapping->groups[0].model != PLAIN;
     case VARIANT_COARSE:
         return apart;
     case VARIANT_ONLINE_OFF:
     case VARIANT_ONLINE_ON:
-        return mapping->group_count > 1 && mapping->online == (variant == VARIANT_ONLINE_ON);
+        return mapping->group_count > 1 && !ordered_group(mapping) && mapping->online == (variant == VARIANT_ONLINE_ON);
     default:
-        return mapping->group_count == 1 && equal(model_names[mapping->groups[0].model], variants[variant].name);
+        return mapping->group_count == 1 && !mapping->chained &&
+               equal(model_names[mapping->groups[0].model], variants[variant].name);
     }
 }

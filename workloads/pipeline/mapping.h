@@ -4,11 +4,13 @@
 #include "measure/verdict.h"
 #include "workloads/pipeline/program.h"
 
-// The first four take the whole pipeline and the whole GPU. The rest are persistent, and can be one group of several.
-typedef enum { RTC, KBK, KBK_GRAPH, DYNAMIC, MEGAKERNEL, FUSED, FINE, MODEL_COUNT } Model;
+// From MEGAKERNEL on they are persistent, and groups of them share the GPU. One group of KBK_GRAPH may follow those, on
+// the whole GPU. The rest take the whole pipeline.
+typedef enum { RTC, KBK, KBK_GRAPH, DYNAMIC, PLAIN, MEGAKERNEL, FUSED, FINE, MODEL_COUNT } Model;
 extern const char *const model_names[MODEL_COUNT];
 
 typedef enum {
+    VARIANT_PLAIN,
     VARIANT_RTC,
     VARIANT_KBK,
     VARIANT_KBK_GRAPH,
@@ -16,7 +18,7 @@ typedef enum {
     VARIANT_MEGAKERNEL,
     VARIANT_COARSE,
     VARIANT_FINE,
-    VARIANT_HYBRID, // those before it are the fixed models
+    VARIANT_HYBRID, // those from VARIANT_RTC up to it are the fixed models
     VARIANT_ONLINE_OFF,
     VARIANT_ONLINE_ON,
     VARIANT_COUNT
@@ -29,7 +31,7 @@ typedef struct {
 extern const VariantInfo variants[VARIANT_COUNT];
 Variant variant_named(const char *name); // VARIANT_COUNT where there is none
 
-enum { MAX_ROUNDS = 256 };
+enum { MAX_ROUNDS = 256, MAX_GRID_BLOCKS = 256 }; // the latter for each SM, where not all need be resident
 
 typedef struct {
     int first, last;
@@ -45,6 +47,8 @@ typedef struct {
     int batch[MAX_STAGES];  // items that a block takes at once
     int keep[MAX_STAGES];   // fused: items that a block holds back for itself
     int rounds;             // kbk: times round a loop between two tests of whether it has ended
+    int chained;            // kbk: a kernel also runs what follows its stage by `Then`
+    int overlap;            // kbk: programmatic dependent launch
     int online;             // the SMs of a drained group go to the group that is most behind
 } Mapping;
 
@@ -60,8 +64,20 @@ static inline bool model_is_kbk(Model model) {
     return model == KBK || model == KBK_GRAPH;
 }
 
+static inline bool mapping_has_graph(const Mapping *mapping) {
+    Model last = mapping->groups[mapping->group_count - 1].model;
+    return last == KBK_GRAPH || last == PLAIN;
+}
+
+const Group *ordered_group(const Mapping *mapping); // the one of kbk, or NULL
+int persistent_groups(const Mapping *mapping);
+unsigned mapping_chained(const Mapping *mapping, const Program *program); // the stages whose `Then` takes no queue
+unsigned mapping_queues(const Mapping *mapping, const Program *program);  // the stages whose queues it uses
+bool stage_is_ranged(const Mapping *mapping, const Program *program, int stage); // dense, and run by index
+
 const Group *group_of(const Mapping *mapping, int stage);
-const Entry *group_kernel(const Program *program, const Group *group, int stage); // the one that runs the stage
+const Entry *stage_kernel(const Program *program, const Mapping *mapping, int stage); // the one that runs it
+const Entry *group_kernel(const Program *program, const Group *group, int stage);     // the same, but for a chained kbk
 int stage_blocks(const Mapping *mapping, int stage);
 bool stage_can_keep(const Program *program, const Group *group, int stage);
 
@@ -70,6 +86,9 @@ bool stage_can_keep(const Program *program, const Group *group, int stage);
 int group_shared_bytes(const Program *program, const Group *group);
 int64_t quotas_shared_bytes(const Mapping *mapping, const Program *program, const Group *group); // of one SM
 
+// Whether one SM holds the quotas of all the kernels of a fine group.
+bool quotas_fit(const Mapping *mapping, const Program *program, const Group *group);
+
 // Gives groups whose stages and models are set their first settings. `work` (may be NULL) weighs each stage, for the
 // shares of SMs.
 void mapping_complete(Mapping *mapping, const Program *program, int sm_count, const double *work);
@@ -77,7 +96,14 @@ void mapping_complete(Mapping *mapping, const Program *program, int sm_count, co
 // The untuned mapping of a variant. It may not fit.
 Mapping mapping_default(Variant variant, const Program *program, int sm_count, const double *work);
 
+// The untuned hybrid.
+Mapping mapping_by_rule(const Program *program, int sm_count);
+
 // ERROR_SKIPPED, with the reason, where the pipeline or the GPU cannot run it.
 bool mapping_fits(const Mapping *mapping, const Program *program, int sm_count, Error *err);
+
+// Kernels' registers change with gpuchar and the compiler. This lowers each count of blocks that an SM could hold of a
+// leaner kernel to what it does hold, and gives whether there was any.
+bool mapping_shrink(Mapping *mapping, const Program *program);
 
 bool mapping_belongs_to(const Mapping *mapping, Variant variant);

@@ -1,62 +1,85 @@
 #include "workloads/pipeline/precompile.h"
 
 #include "base/host.h"
+#include "workloads/pipeline/plain/plain.h"
 
 typedef struct {
     Program *program;
-    bool dynamic, ok;
+    Build dynamic; // only to fill the cache
+    bool read;
     Error error;
 } Compilation;
 
 typedef struct {
     Compilation *compilations;
-    size_t count;
-    unsigned kinds;
+    Build **builds;
+    size_t count, build_count;
 } Batch;
 
-static void compile_one(size_t index, void *state) {
+static void read_one(size_t index, void *state) {
+    Compilation *one = &((const Batch *)state)->compilations[index];
+    one->read = program_read(one->program, &one->error);
+}
+
+static void build_one(size_t index, void *state) {
     const Batch *batch = state;
-    Compilation *one = &batch->compilations[index];
-    one->ok = program_read(one->program, &one->error) &&
-              (one->dynamic ? program_build_dynamic(one->program, &one->error)
-                            : program_build(one->program, batch->kinds, &one->error));
+    Build *build = batch->builds[index];
+    build->ok = build_unit(batch->compilations->program->target, &build->unit, &build->binary, &build->error);
 }
 
-// No more than there are cores, so that nothing waits for work that a shard or a resumed run may not need.
-static void add_spare(Batch *batch, const App *const *app, const Target *target, bool dynamic) {
-    static uint64_t tried; // by this worker: two bits for each application
-    uint64_t bit = UINT64_C(1) << (2 * (app - apps) + dynamic);
-    if (batch->count >= (size_t)host_cores() || tried & bit)
-        return;
-    tried |= bit;
-    Program *program = xmalloc(sizeof *program);
-    *program = (Program){*app, (*app)->file, target};
-    *PUSH(batch->compilations, batch->count) = (Compilation){program, dynamic};
-}
-
-bool program_build_and_precompile(Program *program, unsigned kinds, bool dynamic, const Options *options, Error *err) {
-    Batch batch = {.kinds = kinds};
-    *PUSH(batch.compilations, batch.count) = (Compilation){program};
-    const App *const *own = apps;
-    while (*own && *own != program->app)
-        own++;
-    for (const App *const *app = own; *app; app++) {
-        if (!option_has(options, "app", (*app)->name))
-            continue;
-        if (app != own)
-            add_spare(&batch, app, program->target, false);
-        if (dynamic)
-            add_spare(&batch, app, program->target, true);
+static void add_builds(Batch *batch, Compilation *one, KernelSet kinds, bool dynamic) {
+    Program *program = one->program;
+    program_list_parts(program, kinds);
+    for (Build *part = program->parts; part < program->parts + MAX_PARTS; part++)
+        if (part->unit.source.files[0])
+            *PUSH(batch->builds, batch->build_count) = part;
+    if (program->app && kinds & BUILD_PLAIN) {
+        program->plain.unit = plain_unit(program->app);
+        *PUSH(batch->builds, batch->build_count) = &program->plain;
     }
-    parallel_for(batch.count, compile_one, &batch);
+    if (program->app && dynamic) {
+        one->dynamic.unit = program_dynamic_unit(program);
+        *PUSH(batch->builds, batch->build_count) = &one->dynamic;
+    }
+}
+
+// Only with cores to spare, so that little waits for work that a shard or a resumed run may not need.
+static void add_later_apps(Batch *batch, const Program *own, const Options *options) {
+    static unsigned tried; // by this worker: a bit for each application
+    bool later = false;
+    for (int i = 0; apps[i] && 2 * batch->count < (size_t)host_cores(); i++) {
+        if (later && option_has(options, "app", apps[i]->name) && !(tried >> i & 1)) {
+            tried |= 1U << i;
+            Program *program = xmalloc(sizeof *program);
+            *program = (Program){apps[i], apps[i]->file, own->target};
+            *PUSH(batch->compilations, batch->count) = (Compilation){program};
+        }
+        later |= apps[i] == own->app;
+    }
+}
+
+bool program_build_and_precompile(Program *program, KernelSet kinds, bool dynamic, const Options *options, Error *err) {
+    Batch batch = {0};
+    *PUSH(batch.compilations, batch.count) = (Compilation){program};
+    add_later_apps(&batch, program, options);
+    parallel_for(batch.count, read_one, &batch);
+    for (Compilation *one = batch.compilations; one < batch.compilations + batch.count; one++)
+        if (one->read)
+            add_builds(&batch, one, kinds, dynamic);
+    parallel_for(batch.build_count, build_one, &batch);
+    free(batch.builds);
 
     // Another application's error comes again in its own turn.
-    for (size_t i = 1; i < batch.count; i++) {
-        program_free(batch.compilations[i].program);
-        free(batch.compilations[i].program);
+    for (size_t i = 0; i < batch.count; i++) {
+        binary_free(&batch.compilations[i].dynamic.binary);
+        if (i > 0) {
+            program_free(batch.compilations[i].program);
+            free(batch.compilations[i].program);
+        }
     }
     SCOPED_FREE Compilation *first = batch.compilations;
-    if (!first->ok)
+    if (!first->read)
         *err = first->error;
-    return first->ok;
+    return first->read && program_find_kernels(program, err) &&
+           (!program->plain.unit.source.files[0] || plain_find_kernels(program, err));
 }

@@ -1,6 +1,6 @@
 #include "workloads/pipeline/program.h"
 
-#define DEVICE_FOLDER "workloads/pipeline/device/"
+#include "workloads/common/sequence.h"
 
 // PTX spells the variable as `pipeline_shape[N] = {byte, byte, ...}`, and may leave off zeros at the end.
 static bool read_shape(const char *ptx, Shape *shape, Error *err) {
@@ -36,6 +36,23 @@ static void find_ancestors(Program *program) {
     }
 }
 
+static bool check_dense_loops(const Program *program, Error *err) {
+    const StageShape *stages = program->shape.stages;
+    for (int first = 0; first < program->stage_count; first++)
+        for (int a = first, last = program_loop_end(program, first); a <= last; a++) {
+            unsigned most = 0;
+            for (int b = first; b <= last; b++)
+                most = MAX(most, stages[b].dense_rounds);
+            if (most && !stages[a].dense_rounds)
+                return FAIL(err, "%s is in a loop with a dense stage, so it must be dense too",
+                            program->names.items[a]);
+            if (most && most % stages[a].dense_rounds)
+                return FAIL(err, "the %u dense_rounds of %s must divide the %u of its loop", stages[a].dense_rounds,
+                            program->names.items[a], most);
+        }
+    return true;
+}
+
 bool program_read(Program *program, Error *err) {
     SCOPED(binary_free) Binary binary = {0};
     if (!compile_cuda(program->target,
@@ -52,7 +69,7 @@ bool program_read(Program *program, Error *err) {
     if (program->names.count != program->shape.stage_count)
         return FAIL(err, "%s: give each stage a plain name in PIPELINE(...), with `using` if need be", program->file);
     find_ancestors(program);
-    return true;
+    return check_dense_loops(program, err) || FAIL_IN(err, "%s", program->file);
 }
 
 int program_loop_end(const Program *program, int first) {
@@ -63,11 +80,15 @@ int program_loop_end(const Program *program, int first) {
     return last;
 }
 
-bool program_loops(const Program *program) {
-    bool loops = false;
-    for (int s = 0; s < program->stage_count; s++)
-        loops |= program_loop_end(program, s) >= 0;
-    return loops;
+bool program_in_loop(const Program *program, int stage) {
+    bool inside = false;
+    for (int first = 0; first <= stage; first++)
+        inside |= program_loop_end(program, first) >= stage;
+    return inside;
+}
+
+bool program_in_order_by_rule(const Program *program) {
+    return (dense_stages(&program->shape) || stages_after(&program->shape, ~0U, true)) && sequence_can_loop();
 }
 
 bool program_runs_to_completion(const Program *program, Error *err) {
@@ -85,89 +106,12 @@ bool program_runs_to_completion(const Program *program, Error *err) {
     return true;
 }
 
-// The same sum as the device's: a buffer for each target, and the largest scratch.
-static Entry entry_of(const Program *program, const Binary *binary, const char *name, unsigned stages) {
-    Entry entry = {binary_kernel(binary, name)};
-    unsigned targets = program_targets(program, stages), buffers = 0, scratch = 0;
-    for (int s = 0; s < program->stage_count; s++) {
-        buffers += targets >> s & 1 ? program->shape.stages[s].buffer_bytes : 0;
-        scratch = MAX(scratch, stages >> s & 1 ? program->shape.stages[s].scratch_bytes : 0);
-    }
-    entry.shared_bytes = (int)(buffers + scratch);
-    if (entry.resources)
-        entry.resident =
-            target_resident_blocks(program->target, (int)program->shape.block_threads, entry.resources->registers,
-                                   entry.resources->shared_bytes + entry.shared_bytes);
-    return entry;
-}
-
-bool program_build(Program *program, unsigned kinds, Error *err) {
-    int count = program->stage_count;
-    SCOPED(text_free) Text list = {0};
-    bool rtc = kinds & BUILD_RTC && program_runs_to_completion(program, &(Error){0});
-    text_printf(&list, "PIPELINE_KERNELS=%s", rtc ? "RTC_KERNEL" : "");
-    for (int first = 0; first < count; first++) {
-        if (kinds & BUILD_KBK)
-            text_printf(&list, " STAGE_KERNEL(%d)", first);
-        for (int last = first; last < count; last++)
-            if (kinds & (BUILD_OTHER_GROUPS | (last == first ? BUILD_SINGLE_STAGES : 0) |
-                         (last - first == count - 1 ? BUILD_ALL_STAGES : 0)))
-                text_printf(&list, " GROUP_KERNEL(%u)", stage_range(first, last));
-    }
-    Unit unit = {
-        {.files = {program->file, DEVICE_FOLDER "models.cu"}, .defines = {list.data}, .generic_lambdas = true}};
-    if (!build_unit(program->target, &unit, &program->main, err))
-        return false;
-    program->all_stages = entry_of(program, &program->main, "all_stages", stage_range(0, count - 1));
-    for (int first = 0; first < count; first++) {
-        SCOPED_FREE char *stage = xformat("stage_%d", first);
-        program->stages[first] = entry_of(program, &program->main, stage, 1U << first);
-        for (int last = first; last < count; last++) {
-            SCOPED_FREE char *group = xformat("group_%u", stage_range(first, last));
-            program->groups[first][last] = entry_of(program, &program->main, group, stage_range(first, last));
-        }
-    }
-    return true;
-}
-
-bool program_build_dynamic(Program *program, Error *err) {
-    Unit unit = {
-        {.files = {program->file, DEVICE_FOLDER "dynamic.cu"}, .device_launches = true, .generic_lambdas = true}};
-    if (!build_unit(program->target, &unit, &program->dynamic, err))
-        return false;
-    for (int s = 0; s < program->stage_count; s++) {
-        SCOPED_FREE char *mangled = xformat("item_kernelILj%dE", s);
-        const char *name = "run_seeds"; // where nothing pushes to the stage
-        for (size_t i = 0; i < program->dynamic.kernel_count; i++)
-            name = strstr(program->dynamic.kernels[i].name, mangled) ? program->dynamic.kernels[i].name : name;
-        Entry *entry = &program->items[s];
-        *entry = entry_of(program, &program->dynamic, name, 1U << s);
-        entry->resident =
-            target_resident_blocks(program->target, MAX(WARP_THREADS, (int)program->shape.stages[s].threads),
-                                   entry->resources->registers, entry->resources->shared_bytes + entry->shared_bytes);
-    }
-    return true;
-}
-
-static bool load_entry(const Program *program, const Gpu *gpu, CUmodule module, Entry *entry, Error *err) {
-    return !entry->resident || (module_kernel(gpu, module, entry->resources->name, &entry->function, err) &&
-                                gpu_resident_blocks(entry->function, (int)program->shape.block_threads,
-                                                    (size_t)entry->shared_bytes, &entry->resident, err));
-}
-
-bool program_load(Program *program, Arena *arena, CUmodule *module, Error *err) {
-    bool ok = arena_module(arena, &program->main, module, err) &&
-              load_entry(program, arena->gpu, *module, &program->all_stages, err);
-    for (int first = 0; ok && first < program->stage_count; first++) {
-        ok = load_entry(program, arena->gpu, *module, &program->stages[first], err);
-        for (int last = first; ok && last < program->stage_count; last++)
-            ok = load_entry(program, arena->gpu, *module, &program->groups[first][last], err);
-    }
-    return ok;
-}
-
 void program_free(Program *program) {
     strings_free(&program->names);
-    binary_free(&program->main);
+    for (int i = 0; i < MAX_PARTS; i++) {
+        binary_free(&program->parts[i].binary);
+        text_free(&program->part_kernels[i]);
+    }
     binary_free(&program->dynamic);
+    binary_free(&program->plain.binary);
 }

@@ -1,7 +1,7 @@
 // How should a chain of stages be mapped to the SMs?
 //
 // Each pipeline is a job. Every model runs the same stage code on the same queues, is tuned by the same search, and is
-// then timed afresh, in turns with the others. Emptying and seeding the queues is not timed.
+// then timed afresh, in turns with the others. `plain` does the same work with none of that.
 // The result depends on how much work an item is: a hop through a queue costs microseconds, as a launch does.
 //
 // After Zheng, Oh, Zhai, Shen, Yi and Chen, "VersaPipe: A Versatile Programming Framework for Pipelined Computing on
@@ -9,6 +9,7 @@
 #include "run/suite.h"
 
 #include "data/filenames.h"
+#include "workloads/common/project.h"
 #include "workloads/pipeline/config.h"
 #include "workloads/pipeline/contenders.h"
 #include "workloads/pipeline/summary.h"
@@ -16,7 +17,7 @@
 #include <libgen.h>
 #include <unistd.h>
 
-enum { MAX_SEEDS = 1 << 26, WIDTH_UNIT = 64, HEIGHT_UNIT = 16 };
+enum { MAX_SEEDS = 1 << 26, WIDTH_UNIT = 64, HEIGHT_UNIT = 16, SWEPT_PAST_USUAL = 32, MOST_SWEPT_SEEDS = 1 << 15 };
 
 static void list_apps(Strings *names) {
     for (const App *const *app = apps; *app; app++)
@@ -34,6 +35,7 @@ static const Axis axes[] = {
     {"model", AXIS_NAMES, "execution models", .fallback = "all", .list_choices = list_variants},
     {"size", AXIS_INTEGERS, "of the input, in the units that `gpuchar list pipeline` gives; the seeds of a FILE.cu",
      .min = 1, .max = MAX_SEEDS},
+    {"sweep", AXIS_FLAG, "in place of one size, several from 1 to well past the usual"},
     {"width", AXIS_NUMBER, "of pictures, a multiple of 64", .fallback = "1280", .min = 64, .max = 4096, .whole = true},
     {"height", AXIS_NUMBER, "of pictures, a multiple of 16", .fallback = "720", .min = 32, .max = 2304, .whole = true},
     {"tune-seconds", AXIS_NUMBER, "the most that tuning may take for each pipeline; 0 runs every model untuned",
@@ -43,6 +45,8 @@ static const Axis axes[] = {
     {"config", AXIS_TEXT, "replay the mappings that this file holds, and tune the others", "FILE", .path = PATH_READ},
     {"trace", AXIS_TEXT, "write a timeline of the SMs for Perfetto: of hybrid, or else of the last model in the table",
      "FILE", .incidental = true, .path = PATH_WRITTEN},
+    {"emit", AXIS_TEXT, "write a FILE.cu's hybrid, or else its fastest model, here as a CMake project with a C API",
+     "DIR", .path = PATH_WRITTEN},
     {"image", AXIS_TEXT, "save the pictures of pyramid, reyes and raster here, as PPM", "DIR", .incidental = true},
     {"repeat", AXIS_NUMBER, "further runs of each model, each checked in full", .fallback = "0", .min = 0, .max = 1e6,
      .whole = true},
@@ -97,12 +101,15 @@ static void plan_size(Planner *planner, const App *app, const char *name, const 
                        .height = (int)json_integer(options->axes, "height")};
     if (size)
         json_set_integer(params, "size", size);
+    if (json_flag(options->axes, "sweep"))
+        json_set_flag(params, "sweep", true);
     if (app && app->has_resolution)
         json_set_integer(json_set_integer(params, "width", problem.width), "height", problem.height);
     if (app && app->host_bytes)
         plan_memory(job, app->host_bytes(&problem), app->host_bytes(&problem));
     for (Variant variant = 0; variant < VARIANT_COUNT; variant++)
-        if (option_has(options, "model", variants[variant].name))
+        if (option_has(options, "model", variants[variant].name) &&
+            (variant != VARIANT_PLAIN || app || cJSON_GetArraySize(option_list(options, "model")) == 1))
             plan_case(job, name, variants[variant].name, "us", cJSON_Duplicate(params, true));
 }
 
@@ -111,7 +118,13 @@ static bool plan_pipeline(Planner *planner, const App *app, const char *name, co
     if (strings_contain(&planner->names, name))
         return FAIL_AS(err, ERROR_USAGE, "two pipelines are named %s; rename one", name);
     strings_add(&planner->names, "%s", name);
-    if (!cJSON_GetArraySize(sizes))
+    if (json_flag(planner->options->axes, "sweep")) {
+        if (cJSON_GetArraySize(sizes))
+            return FAIL_AS(err, ERROR_USAGE, "--sweep chooses the sizes, so it takes no --size");
+        int most = app ? MIN(app->size.most, SWEPT_PAST_USUAL * app->size.usual) : MOST_SWEPT_SEEDS;
+        for (int each = 1; each <= most; each *= most < 512 ? 4 : 8)
+            plan_size(planner, app, name, file, each);
+    } else if (!cJSON_GetArraySize(sizes))
         plan_size(planner, app, name, file, !app ? 0 : planner->options->quick ? app->size.quick : app->size.usual);
     cJSON_ArrayForEach (size, sizes) {
         if (app && size->valueint > app->size.most)
@@ -165,7 +178,25 @@ static bool plan(Plan *jobs, const Options *options, Error *err) {
                     planner.names.count == 1 ? planner.names.items[0] : "any of these pipelines");
     if (json_get(options->axes, "trace") && planner.job_count > 1)
         return FAIL_AS(err, ERROR_USAGE, "--trace shows one pipeline at one size; choose it with --app");
-    return true;
+    if (!json_get(options->axes, "emit"))
+        return true;
+    if (built_in || planner.job_count != 1)
+        return FAIL_AS(err, ERROR_USAGE, "--emit takes one FILE.cu at one size, and no built-in application");
+    return project_check_folder(json_text(options->axes, "emit"), err);
+}
+
+// The worker writes the project, as only it has the kernels.
+static bool finish(Records *records, const Options *options, Report *report, Error *err) {
+    if (!json_get(options->axes, "emit"))
+        return true;
+    records_rewind(records);
+    for (const cJSON *record; (record = records_next(records));)
+        if (json_flag(json_get(record, "metrics"), "emitted")) {
+            report_text(report, "The project for %s is in %s. Its README.md says how to build, check and call it.",
+                        json_text(record, "variant"), json_text(options->axes, "emit"));
+            return true;
+        }
+    return FAIL(err, "nothing was emitted: no model that a project can hold finished. It cannot hold dynamic");
 }
 
 const Suite pipeline_suite = {
@@ -180,4 +211,5 @@ const Suite pipeline_suite = {
     .tabulate = pipeline_tabulate,
     .summarise = pipeline_summarise,
     .findings = pipeline_findings,
+    .finish = finish,
 };

@@ -100,8 +100,11 @@ typedef struct {
 } Ratio;
 
 static const Ratio ratios[] = {
-    {"over best baseline", "hybrid", BEST_BASELINE},   {"over kbk", "hybrid", "kbk"},
-    {"over kbk-graph", "hybrid", "kbk-graph"},         {"over megakernel", "hybrid", "megakernel"},
+    {"over best baseline", "hybrid", BEST_BASELINE},
+    {"over plain", "hybrid", "plain"},
+    {"over kbk", "hybrid", "kbk"},
+    {"over kbk-graph", "hybrid", "kbk-graph"},
+    {"over megakernel", "hybrid", "megakernel"},
     {"online on over off", "online-on", "online-off"},
 };
 

@@ -5,7 +5,7 @@
 #include "workloads/common/mesh.h"
 #include "workloads/pipeline/app.h"
 
-enum { STEP_FACTOR, FLUX, TIME_STEP, SWEEPS = TIME_STEPS * SWEEPS_PER_STEP };
+enum { STEP_FACTOR, FLUX, TIME_STEP };
 
 typedef struct {
     const Mesh *mesh;
@@ -69,7 +69,7 @@ static bool prepare(Problem *problem, Error *err) {
         !app_input(problem, mesh.state, state, &p.initial, err) || !link_chunks(problem, &mesh, chunks, &p, err) ||
         !app_scratch(problem, state, &p.states[0], err) || !app_scratch(problem, state, &p.states[1], err) ||
         !app_scratch(problem, state, &p.old, err) || !app_scratch(problem, field, &p.factors, err) ||
-        !app_scratch(problem, state, &p.fluxes, err))
+        !app_scratch(problem, sizeof(ChunkFluxes) * (size_t)chunks, &p.fluxes, err))
         return false;
     solve(&mesh, state, app_expect(problem, state));
     problem->output = p.states[(SWEEPS - 1) % 2];
@@ -91,7 +91,6 @@ const App cfd_app = {
     .summary = "step factor, flux and time step of an Euler solver, in nested loops",
     .file = "workloads/pipeline/apps/cfd.cu",
     .size = {"cubes along a side, of six cells each", 34, 12, 128},
-    .round = "0121212",
     .host_bytes = host_bytes,
     .prepare = prepare,
 };

@@ -4,7 +4,11 @@
 #include "gpuchar/shared.h"
 #include "workloads/common/euler.h"
 
-enum { CHUNK_CELLS = 256, SWEEPS_PER_STEP = 3, TIME_STEPS = 20 };
+enum { CHUNK_CELLS = 256, SWEEPS_PER_STEP = 3, TIME_STEPS = 20, SWEEPS = TIME_STEPS * SWEEPS_PER_STEP };
+
+typedef struct {
+    float values[EULER_VARIABLES * CHUNK_CELLS];
+} ChunkFluxes;
 
 typedef struct {
     int cells;
@@ -17,5 +21,5 @@ typedef struct {
     DEVICE_POINTER(float) states[2]; // sweep n writes states[n % 2]
     DEVICE_POINTER(float) old;       // at the start of the time step
     DEVICE_POINTER(float) factors;
-    DEVICE_POINTER(float) fluxes;
+    DEVICE_POINTER(ChunkFluxes) fluxes;
 } Cfd;

@@ -3,6 +3,7 @@
 //
 // The last two stages read past the end of their band, so each waits on a counter for the bands that it needs.
 #include "workloads/pipeline/apps/imaging.cuh"
+#include "workloads/pipeline/apps/windows.cuh"
 
 struct Features;
 
@@ -12,6 +13,7 @@ STAGE_FUNCTION unsigned band_counter(Band band) {
 
 // A band of pixels, BAND_ROWS >> level high, is done. It serves the band of codes that it lies in, and maybe the last.
 STAGE_FUNCTION void release_codes(Task &task, Band done) {
+    task.sync();
     int rows = BAND_ROWS >> done.level, top = done.index * rows, index = top / BAND_ROWS - (int)task.thread;
     int end = min((index + 1) * BAND_ROWS + LBP_SPAN - 1, params.height >> done.level);
     if (task.thread >= 2 || index < 0 || top >= end)
@@ -21,67 +23,37 @@ STAGE_FUNCTION void release_codes(Task &task, Band done) {
         task.push<Features>(band);
 }
 
-struct Equalise : BandStage {
-    using Next = Stages<Resize, Features>;
+struct Equalise : LevelStage {
+    using Next = Stages<Features>;
     using Scratch = Table;
 
     STAGE_FUNCTION void run(Task &task, Band band) {
-        equalise_band(task, band);
-        push_next_level(task, band);
+        equalise_band(task, band, task.scratch<Table>());
         release_codes(task, band);
+        pass_next_level(task, band);
     }
 };
 
-struct Resize : BandStage {
-    using Next = Stages<Resize, Features>;
+struct Resize : ResizeStage {
+    using Next = Stages<Features>;
 
     STAGE_FUNCTION void run(Task &task, Band band) {
-        resize_band(task, band);
-        push_next_level(task, band);
+        resize_band(task.thread, band);
         release_codes(task, band);
+        pass_next_level(task, band);
     }
-};
-
-struct Tile {
-    Band band;
-    unsigned column; // of its first window
 };
 
 struct Features : BandStage {
     using Next = Stages<struct Scan>;
     static constexpr int BANDS_PER_WINDOW = 3;
 
-    // 0x80 in each byte in which a >= b.
-    STAGE_FUNCTION unsigned at_least(unsigned a, unsigned b) {
-        const unsigned top = 0x80808080;
-        return ((a & ~b) | (~(a ^ b) & ((a | top) - (b & ~top)))) & top;
-    }
-
-    // Four codes at once. A code describes the square whose top left corner it lies at.
-    STAGE_FUNCTION unsigned four_codes(const unsigned *pixels, int words, int height, int word, int y) {
-        unsigned around[LBP_SPAN * LBP_SPAN], codes = 0;
-#pragma unroll
-        for (int dy = 0; dy < LBP_SPAN; dy++) {
-            const unsigned *row = pixels + min(y + dy, height - 1) * words;
-            unsigned left = row[word], right = word + 1 < words ? row[word + 1] : 0;
-#pragma unroll
-            for (int dx = 0; dx < LBP_SPAN; dx++)
-                around[dy * LBP_SPAN + dx] = __funnelshift_r(left, right, 8 * dx);
-        }
-#pragma unroll
-        for (int bit = 0; bit < 8; bit++)
-            codes |= at_least(around[bit + (bit >= 4)], around[4]) >> (7 - bit);
-        return codes;
-    }
+    STAGE_FUNCTION unsigned dense_items(unsigned) { return in_all_levels<code_bands>(); }
+    STAGE_FUNCTION Item dense_item(unsigned index, unsigned) { return code_band_at(index); }
 
     STAGE_FUNCTION void run(Task &task, Band band) {
-        int width = params.width >> band.level, height = params.height >> band.level, words = width / 4;
-        int top = band.index * BAND_ROWS;
-        unsigned start = pixel_index(&params, band.level, band.image, 0);
-#pragma unroll 1
-        for (int i = task.thread; i < min(BAND_ROWS, height - top) * words; i += threads)
-            ((unsigned *)(params.codes + start))[top * words + i] =
-                four_codes((const unsigned *)(params.levels + start), words, height, i % words, top + i / words);
+        int width = params.width >> band.level, height = params.height >> band.level;
+        code_band(task.thread, band);
         task.sync();
 
         // A warp for each band of windows that reaches into this one.
@@ -97,45 +69,14 @@ struct Features : BandStage {
     }
 };
 
-// A lane whose window is rejected starts on its next at once, so the warp stays full.
 struct Scan : Stage {
     using Item = Tile;
     using Next = Stages<>;
-    static constexpr unsigned threads = 64;
+    static constexpr unsigned threads = TILE_WINDOWS;
 
-    STAGE_FUNCTION bool passes(const unsigned char *window, int width, int step) {
-        uint4 loaded = __ldg((const uint4 *)params.cascade->features[step]);
-        unsigned features[STEP_FEATURES] = {loaded.x, loaded.y, loaded.z, loaded.w}, votes = 0;
-#pragma unroll
-        for (int i = 0; i < STEP_FEATURES; i++) {
-            unsigned code = window[byte_of(features, 4 * i + 1) * width + byte_of(features, 4 * i)];
-            votes +=
-                (__ldg(&params.cascade->accepted[step][i][code / 32]) >> code % 32 & 1) * byte_of(features, 4 * i + 2);
-        }
-        return votes >= byte_of(features, 3);
-    }
-
-    STAGE_FUNCTION void run(Task &task, Tile tile) {
-        Band band = tile.band;
-        int width = params.width >> band.level, columns = windows_along(width), column = tile.column + task.thread;
-        int row = band.index * (BAND_ROWS / WINDOW_STEP);
-        int rows_left = min(BAND_ROWS / WINDOW_STEP, windows_along(params.height >> band.level) - row);
-        if (column >= columns)
-            return;
-        const unsigned char *window =
-            params.codes + pixel_index(&params, band.level, band.image, row * WINDOW_STEP) + column * WINDOW_STEP;
-        unsigned char *depth = params.depths + window_index(&params, band.level, band.image, row) + column;
-        for (int step = 0; rows_left;) {
-            if (passes(window, width, step) && ++step < CASCADE_STEPS)
-                continue;
-            *depth = step;
-            step = 0;
-            depth += columns;
-            window += WINDOW_STEP * width;
-            rows_left--;
-        }
-    }
+    STAGE_FUNCTION unsigned dense_items(unsigned) { return in_all_levels<level_tiles>(); }
+    STAGE_FUNCTION Item dense_item(unsigned index, unsigned) { return tile_at(index); }
+    STAGE_FUNCTION void run(Task &task, Tile tile) { scan_tile(task.thread, tile); }
 };
-static_assert(Scan::threads == TILE_WINDOWS, "a thread takes a column of windows");
 
 PIPELINE(Grayscale, Equalise, Resize, Features, Scan)

@@ -105,8 +105,7 @@ static bool prepare(Problem *problem, Error *err) {
     Ldpc p = {link.code};
     if (!app_input(problem, received, frames * FRAME_BITS * sizeof(float), &p.received, err) ||
         !app_input(problem, syndromes, frames * LIFT, &p.syndromes, err) ||
-        !app_scratch(problem, frames * FRAME_BITS, &p.priors, err) ||
-        !app_scratch(problem, frames * EDGES * LIFT, &p.messages, err) ||
+        !app_scratch(problem, frames * sizeof(Beliefs), &p.beliefs, err) ||
         !app_scratch(problem, frames * sizeof(Decoded), &p.decoded, err))
         return false;
     problem->output = p.decoded;

@@ -19,12 +19,18 @@ typedef struct {
     int iterations;
 } Decoded;
 
+// What a frame needs from one iteration to the next.
+typedef struct __attribute__((aligned(16))) {
+    signed char priors[FRAME_BITS];
+    signed char messages[EDGES * LIFT]; // [edge][z of the check], each way in turn
+    unsigned char bits[FRAME_BITS];
+} Beliefs;
+
 typedef struct {
     Code code;
     DEVICE_POINTER(const float) received;          // [frame][bit], positive for 0
     DEVICE_POINTER(const unsigned char) syndromes; // [frame][z], with a bit for each row: what the checks must give
-    DEVICE_POINTER(signed char) priors;            // [frame][bit]
-    DEVICE_POINTER(signed char) messages;          // [frame][edge][z of the check], each way in turn
+    DEVICE_POINTER(Beliefs) beliefs;
     DEVICE_POINTER(Decoded) decoded;
 } Ldpc;
 

@@ -15,7 +15,7 @@ template <unsigned S> INLINE void run_item(const Run &run, unsigned ticket) {
         fault(run, FAULT_DEADLINE, S);
     if (__syncthreads_or(late))
         return;
-    run_batch<S, Facts<S>::next>(run, DYNAMIC, queued_batch<S>(run, 0, ticket, 1));
+    run_batch<S, Wired<1u << S, 0>>(run, DYNAMIC, queued_batch<S>(run, 0, ticket, 1));
     if (threadIdx.x == 0)
         atomicAdd(&run.control->queues[S].done.value, 1u);
 }

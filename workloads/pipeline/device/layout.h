@@ -10,11 +10,15 @@ enum {
     MAX_LAUNCHES = MAX_STAGES * (MAX_STAGES + 1) / 2, // a kernel per stage, and a relief for each pair of groups
     FLAG_COPIES = 32,
     MAX_EVENTS = 1 << 20,
+    MAX_CAPACITY_LOG2 = 28,
+    START_BLOCKS_PER_SM = 4,
+    MAX_FILLS = MAX_STAGES + 4,
 };
 
 typedef struct {
     unsigned item_bytes, threads, teams; // teams per block
-    unsigned next;
+    unsigned pushes, then, next;         // its Next, its Then, and both
+    unsigned dense_rounds;               // 0 unless it is dense
     unsigned counters, capacity;
     unsigned buffer, buffer_bytes, scratch_bytes; // per block
 } StageShape;
@@ -28,7 +32,7 @@ typedef struct {
 } Shape;
 
 // A fault word holds the kind times MAX_STAGES, plus the stage.
-enum { FAULT_FULL = 1, FAULT_DEADLINE, FAULT_EDGE, FAULT_COUNTER, FAULT_LAUNCH };
+enum { FAULT_FULL = 1, FAULT_DEADLINE, FAULT_EDGE, FAULT_COUNTER, FAULT_LAUNCH, FAULT_THEN };
 
 // Atomics on one cache line take turns, so each hot counter has its own.
 typedef struct {
@@ -43,10 +47,11 @@ typedef struct {
     unsigned begin[2], seen[2], claims[2]; // kbk's, by half
     unsigned launches;                     // kbk's
     unsigned depth, peak_depth;            // these and busy_ns only in an observed run
-    unsigned long long busy_ns, padding[10];
+    unsigned indexed, unused;              // items of a dense range
+    unsigned long long busy_ns, padding[9];
 } QueueState;
 
-// Zero before each run, and read back after it.
+// Zeroed as a run starts, and read back after it.
 typedef struct {
     unsigned fault, event_count, moved_sms, passed_check;
     unsigned long long start_ns, padding[13];
@@ -54,7 +59,7 @@ typedef struct {
     Counter bound[MAX_STAGES]; // blocks that each persistent kernel got
 } Control;
 
-// Zero before each run of persistent kernels.
+// Zeroed for each run of persistent kernels.
 typedef struct {
     Counter drained[FLAG_COPIES]; // stages that will get no more work; copies, since every idle block reads it
     unsigned arrivals[MAX_LAUNCHES][MAX_SM_IDS];
@@ -75,6 +80,7 @@ typedef struct {
     unsigned batch;     // items that a block takes at once
     unsigned keep;      // items that a block holds back for itself
     unsigned ancestors; // the stages whose work can lead here, and this one
+    unsigned reused;    // whether there may be more items than slots
     unsigned stack_items;
     DEVICE_POINTER(char) stacks; // rtc: stack_items for each block, for what its buffer cannot hold
 } Queue;
@@ -88,6 +94,21 @@ typedef struct Run {
     unsigned long long limit_ns;
     Queue queues[MAX_STAGES];
 } Run;
+
+// Memory that a run starts by filling, in vectors of 16 bytes.
+typedef struct {
+    unsigned count;
+    struct {
+        DEVICE_POINTER(void) start;
+        unsigned vectors, word;
+    } regions[MAX_FILLS];
+} Fills;
+
+// What one kernel of kbk runs.
+typedef struct {
+    unsigned halves;       // bit s is the half of its queue that the next kernel of stage s reads
+    unsigned items, round; // of a dense stage
+} Part;
 
 // Where one persistent kernel's blocks may stay.
 typedef struct {

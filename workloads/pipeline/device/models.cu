@@ -4,11 +4,25 @@
 
 namespace pipeline_runtime {
 
-// Shares out `count` items. A block's first batch is its own, and it claims each further one while it runs the last.
 // Few items are spread over more blocks.
+template <unsigned S> INLINE unsigned batch_of(const Run &run, unsigned count) {
+    unsigned batch = run.queues[S].batch;
+    return count >= gridDim.x * batch ? batch : min(batch, max(Facts<S>::teams, (count + gridDim.x - 1) / gridDim.x));
+}
+
+// Where a block buffers nothing, its batches are fixed and its teams need not wait for each other. A grid of more
+// blocks than are resident evens out their work.
+template <unsigned S, class Body> INLINE void deal_out(const Run &run, unsigned count, Body body) {
+    unsigned batch = batch_of<S>(run, count);
+#pragma unroll 1
+    for (unsigned first = blockIdx.x * batch; first < count; first += gridDim.x * batch)
+        body(first, min(batch, count - first));
+}
+
+// Shares out `count` items. A block's first batch is its own, and it claims each further one while it runs the last.
 template <unsigned S, class Body> INLINE void share_out(const Run &run, unsigned count, unsigned *claimed, Body body) {
     __shared__ unsigned next;
-    unsigned batch = min(run.queues[S].batch, max(Facts<S>::teams, (count + gridDim.x - 1) / gridDim.x));
+    unsigned batch = batch_of<S>(run, count);
     unsigned first = blockIdx.x * batch;
     if (first >= count)
         return;
@@ -27,8 +41,7 @@ template <unsigned S, class Body> INLINE void share_out(const Run &run, unsigned
 }
 
 // kbk: runs all that waits in one half of the stage's queue. It reads the count itself, so the host need not.
-// Bit s of `halves` is the half that the next kernel of stage s reads.
-template <unsigned S> INLINE void run_stage(const Run &run, unsigned halves) {
+template <unsigned S, class WIRING> INLINE void run_queue(const Run &run, unsigned halves) {
     QueueState &state = run.control->queues[S];
     unsigned half = halves >> S & 1, begin = state.begin[half], count = state.tail[half].value - begin;
     bool overran = count > 1u << run.queues[S].capacity_log2;
@@ -44,9 +57,35 @@ template <unsigned S> INLINE void run_stage(const Run &run, unsigned halves) {
     }
     // The mask tells the compiler that the model is kbk.
     int model = (halves ^ 1u << S) & ALL_STAGES;
-    share_out<S>(run, overran ? 0 : count, &state.claims[half], [&](unsigned first, unsigned items) {
-        run_batch<S, Facts<S>::next>(run, model, queued_batch<S>(run, half, begin + first, items));
-    });
+    auto run_some = [&](unsigned first, unsigned items) {
+        run_batch<S, WIRING>(run, model, queued_batch<S>(run, half, begin + first, items));
+    };
+    if constexpr (WIRING::targets != 0)
+        share_out<S>(run, overran ? 0 : count, &state.claims[half], run_some);
+    else
+        deal_out<S>(run, overran ? 0 : count, run_some);
+}
+
+// kbk: the grid has a block for each batch of the round.
+template <unsigned S, class WIRING> INLINE void run_range(const Run &run, const Part &part) {
+    unsigned batch = run.queues[S].batch, first = blockIdx.x * batch;
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        atomicAdd(&run.control->queues[S].launches, 1u);
+    if (WIRING::targets) {
+        buffers_clear();
+        __syncthreads();
+    }
+    run_batch<S, WIRING>(run, part.halves & ALL_STAGES,
+                         DenseBatch<S>{part.round, first, min(batch, part.items - first)});
+}
+
+template <unsigned S, unsigned HOW> INLINE void run_stage(const Run &run, const Part &part) {
+    using WIRING = Wired<1u << S, HOW | WIRED_IN_ORDER>;
+    await_previous_kernel();
+    if constexpr (Facts<S>::dense)
+        run_range<S, WIRING>(run, part);
+    else
+        run_queue<S, WIRING>(run, part.halves);
 }
 
 // rtc: the latest stage that has items in the block's buffer or on its stack.
@@ -68,13 +107,13 @@ INLINE void choose_own(const Run &run) {
 }
 
 // rtc: a block takes a batch of seeds through every stage before it takes another.
-template <unsigned LATER = ALL_STAGES - 1> INLINE void run_to_completion(const Run &run) {
-    constexpr unsigned TARGETS = targets_of(ALL_STAGES);
+template <class WIRING = Wired<ALL_STAGES, WIRED_CHAINED>> INLINE void run_to_completion(const Run &run) {
+    constexpr unsigned TARGETS = WIRING::targets;
     QueueState &seeds = run.control->queues[0];
     if (threadIdx.x < MAX_STAGES)
         claims.kept[threadIdx.x] = 0;
     share_out<0>(run, seeds.tail[0].value, &seeds.claims[0], [&](unsigned first, unsigned items) {
-        run_batch<0, TARGETS>(run, RTC, queued_batch<0>(run, 0, first, items));
+        run_batch<0, WIRING>(run, RTC, queued_batch<0>(run, 0, first, items));
         if (threadIdx.x == 0)
             atomicAdd(&seeds.done.value, items);
         for (;;) {
@@ -84,13 +123,13 @@ template <unsigned LATER = ALL_STAGES - 1> INLINE void run_to_completion(const R
             Choice choice = claims.choice;
             if (choice.stage == LEAVE)
                 break;
-            each_stage<LATER>([&](auto s) {
+            each_stage<TARGETS>([&](auto s) {
                 constexpr unsigned S = s.value;
                 if (choice.stage == S)
-                    run_batch<S, TARGETS>(run, RTC,
-                                          choice.origin == FROM_BUFFER ? buffered_batch<S>(TARGETS, choice.count)
-                                                                       : Batch<S>{stack_of<S>(run), ~0u, choice.first,
-                                                                                  choice.count, FROM_STACK});
+                    run_batch<S, WIRING>(run, RTC,
+                                         choice.origin == FROM_BUFFER
+                                             ? buffered_batch<S>(TARGETS, choice.count)
+                                             : Batch<S>{stack_of<S>(run), ~0u, choice.first, choice.count, FROM_STACK});
             });
         }
     });
@@ -99,13 +138,14 @@ template <unsigned LATER = ALL_STAGES - 1> INLINE void run_to_completion(const R
 
 } // namespace pipeline_runtime
 
-#define STAGE_KERNEL(S)                                                                                                \
-    KERNEL stage_##S(RUN_ARGUMENT, unsigned halves) {                                                                  \
-        pipeline_runtime::run_stage<S>(run, halves);                                                                   \
+// HOW is 0 or WIRED_CHAINED, as a digit.
+#define STAGE_KERNEL(S, HOW)                                                                                           \
+    KERNEL stage_##S##_##HOW(RUN_ARGUMENT, const pipeline_runtime::Part part) {                                        \
+        pipeline_runtime::run_stage<S, HOW>(run, part);                                                                \
     }
-#define GROUP_KERNEL(GROUP)                                                                                            \
-    KERNEL group_##GROUP(RUN_ARGUMENT, const __grid_constant__ pipeline_runtime::Place place) {                        \
-        pipeline_runtime::serve<GROUP>(run, place);                                                                    \
+#define GROUP_KERNEL(GROUP, HOW)                                                                                       \
+    KERNEL group_##GROUP##_##HOW(RUN_ARGUMENT, const __grid_constant__ pipeline_runtime::Place place) {                \
+        pipeline_runtime::serve<GROUP, HOW>(run, place);                                                               \
     }
 #define RTC_KERNEL                                                                                                     \
     KERNEL all_stages(RUN_ARGUMENT) {                                                                                  \

@@ -182,8 +182,9 @@ INLINE void report_kept(const Run &run) {
         atomicAdd(&run.control->queues[threadIdx.x].kept, claims.kept[threadIdx.x]);
 }
 
-template <unsigned GROUP> INLINE void serve(const Run &run, const Place &place) {
-    constexpr unsigned TARGETS = targets_of(GROUP);
+template <unsigned GROUP, unsigned HOW> INLINE void serve(const Run &run, const Place &place) {
+    using WIRING = Wired<GROUP, HOW>;
+    constexpr unsigned TARGETS = WIRING::targets, ENTRIES = GROUP & (WIRING::queued | (GROUP & -GROUP));
     buffers_clear();
     if (threadIdx.x < MAX_STAGES)
         claims.next[threadIdx.x] = claims.end[threadIdx.x] = claims.unreported[threadIdx.x] = claims.kept[threadIdx.x] =
@@ -198,7 +199,7 @@ template <unsigned GROUP> INLINE void serve(const Run &run, const Place &place) 
         return;
     for (;;) {
         if (threadIdx.x < 32)
-            choose<GROUP>(run, claims.number == 1);
+            choose<ENTRIES>(run, claims.number == 1);
         __syncthreads();
         unsigned stage = claims.choice.stage, first = claims.choice.first, count = claims.choice.count;
         bool queued = claims.choice.origin == FROM_QUEUE;
@@ -206,12 +207,12 @@ template <unsigned GROUP> INLINE void serve(const Run &run, const Place &place) 
             break;
         if (queued)
             count = accept_queued(run, stage, first, count);
-        each_stage<GROUP>([&](auto s) {
+        each_stage<ENTRIES>([&](auto s) {
             constexpr unsigned S = s.value;
             if (stage == S)
-                run_batch<S, TARGETS>(run, PERSISTENT,
-                                      queued || !(TARGETS >> S & 1) ? queued_batch<S>(run, 0, first, count)
-                                                                    : buffered_batch<S>(TARGETS, count));
+                run_batch<S, WIRING>(run, PERSISTENT,
+                                     queued || !(TARGETS >> S & 1) ? queued_batch<S>(run, 0, first, count)
+                                                                   : buffered_batch<S>(TARGETS, count));
         });
     }
     report_kept(run);

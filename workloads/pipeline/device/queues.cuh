@@ -81,9 +81,11 @@ template <unsigned S> INLINE void hand_over(const Run &run, int model, unsigned 
 #endif
 }
 
-// Call it behind a barrier that follows the last use of the item.
+// Call it behind a barrier that follows the last use of the item. The release keeps those reads before the next lap's
+// writes.
 INLINE void free_slot(const Queue &queue, unsigned ticket) {
-    store_relaxed(stamp_of(queue, ticket), free_stamp(queue, ticket) + 2);
+    if (queue.reused)
+        store_release(stamp_of(queue, ticket), free_stamp(queue, ticket) + 2);
 }
 
 } // namespace pipeline_runtime

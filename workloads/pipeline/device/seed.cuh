@@ -3,20 +3,58 @@
 
 #include "workloads/pipeline/device/queues.cuh"
 
+namespace pipeline_runtime {
+
+#include "workloads/pipeline/device/fills.cuh"
+
+template <class First> INLINE typename First::Item seed_of(const Run &run, unsigned index, unsigned seeds) {
+    if constexpr (is_dense<First>)
+        return First::dense_item(index, 0);
+    else
+        return First::seed(index, seeds, *(Data *)run.data);
+}
+
+// The first queue gets `seeds` items, and its first `stamps` slots are marked as full or free.
+INLINE void start_run(const Run &run, const Fills &fills, unsigned seeds, unsigned stamps) {
+    await_previous_kernel();
+    if (blockIdx.x == 0) {
+        for (unsigned i = threadIdx.x; i < sizeof(Control) / sizeof(uint4); i += blockDim.x)
+            ((uint4 *)run.control)[i] = {};
+        __syncthreads();
+        QueueState &state = run.control->queues[0];
+        if (threadIdx.x == 0)
+            state.tail[0].value = state.depth = state.peak_depth = seeds;
+    }
+    for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < max(seeds, stamps); i += gridDim.x * blockDim.x) {
+        if (i < seeds)
+            ring_of<0>(run, 0)[i] = seed_of<StageAt<0>>(run, i, seeds);
+        if (i < stamps)
+            run.queues[0].stamps[i] = i < seeds;
+    }
+    fill_regions(fills);
+}
+
+template <unsigned S = 0> INLINE void count_dense_items(unsigned *items, unsigned seeds) {
+    if constexpr (S < STAGE_COUNT) {
+        if constexpr (Facts<S>::dense)
+            items[S] = StageAt<S>::dense_items(seeds);
+        count_dense_items<S + 1>(items, seeds);
+    }
+}
+
+} // namespace pipeline_runtime
+
 #define KERNEL extern "C" __global__ void __launch_bounds__(pipeline_runtime::BLOCK_THREADS)
 #define RUN_ARGUMENT const __grid_constant__ pipeline_runtime::Run run
 
-KERNEL pipeline_seed(RUN_ARGUMENT, unsigned seeds) {
-    unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-    if (index == 0) {
-        auto &state = run.control->queues[0];
-        state.tail[0].value = state.depth = state.peak_depth = seeds;
-    }
-    if (index < seeds) {
-        pipeline_runtime::ring_of<0>(run, 0)[index] =
-            pipeline_runtime::StageAt<0>::seed(index, seeds, *(Data *)run.data);
-        run.queues[0].stamps[index] = 1;
-    }
+KERNEL pipeline_start(RUN_ARGUMENT, const __grid_constant__ pipeline_runtime::Fills fills, unsigned seeds,
+                      unsigned stamps) {
+    pipeline_runtime::start_run(run, fills, seeds, stamps);
+}
+
+// One thread runs it, once for an input.
+KERNEL pipeline_ranges(unsigned *items, unsigned seeds) {
+    pipeline_runtime::count_dense_items(items, seeds);
 }
 
 #ifndef PIPELINE_HOST_CHECKS

@@ -6,28 +6,38 @@
 
 // A user's file comes before this one. The namespace keeps their names apart, but not the macros that it may well have.
 #undef A
+#undef AFTER
 #undef B
 #undef F
 #undef S
+#undef T
 #undef BLOCK_THREADS
 #undef BYTES
+#undef CARRIERS
+#undef CHAINED
 #undef CONSTANT
+#undef ENTRIES
+#undef FILLED
 #undef GROUP
+#undef HEAD
+#undef HOW
 #undef INLINE
 #undef KERNEL
 #undef MASK
 #undef MAX_BATCH
 #undef MAX_EVENTS
 #undef MAX_STAGES
+#undef SHAPE
 #undef SHARED_BYTES
 #undef TEAMS
 #undef THREADS
+#undef WIRING
 #undef WORDS
 
 namespace pipeline_runtime {
 
 #include "gpuchar/queue.cuh"
-#include "workloads/pipeline/device/layout.h"
+#include "workloads/pipeline/device/wiring.h"
 
 #define INLINE static __device__ __forceinline__
 #define RARE                                                                                                           \
@@ -78,7 +88,36 @@ CONSTANT unsigned aligned(unsigned bytes) {
     return (bytes + 15) / 16 * 16;
 }
 
-template <unsigned S> struct Facts {
+CONSTANT unsigned teams_of(unsigned threads) {
+    return threads > 32 && BLOCK_THREADS / threads > MAX_WIDE_TEAMS ? MAX_WIDE_TEAMS : BLOCK_THREADS / threads;
+}
+
+// What a stage may declare, though Stage does not: a default there would hide a user's own global of that name.
+template <class...> using Valid = void;
+template <class Declared, class = void> struct ThenOf { using Type = void; };
+template <class Declared> struct ThenOf<Declared, Valid<typename Declared::Then>> {
+    using Type = typename Declared::Then;
+};
+template <class Declared, class = void> struct CarriedBy { using Type = void; };
+template <class Declared> struct CarriedBy<Declared, Valid<typename Declared::Carried>> {
+    using Type = typename Declared::Carried;
+};
+template <class Declared, class = void> constexpr bool is_dense = false;
+template <class Declared> constexpr bool is_dense<Declared, Valid<decltype(&Declared::dense_item)>> = true;
+template <class Declared, class = void> constexpr unsigned rounds_of = 1;
+template <class Declared>
+constexpr unsigned rounds_of<Declared, Valid<decltype(Declared::dense_rounds)>> = Declared::dense_rounds;
+
+template <class Declared> CONSTANT unsigned then_mask() {
+    using Then = typename ThenOf<Declared>::Type;
+    if constexpr (!same<Then, void>) {
+        static_assert(Then::threads == Declared::threads, "a stage and its Then must have the same threads");
+        return 1u << index_of<Then>();
+    }
+    return 0;
+}
+
+template <unsigned S> struct Declaration {
     using Declared = StageAt<S>;
     static constexpr unsigned threads = Declared::threads, item_bytes = sizeof(ItemAt<S>);
     static_assert(threads >= 1 && threads <= 1024 && (threads & (threads - 1)) == 0,
@@ -93,19 +132,67 @@ template <unsigned S> struct Facts {
             items /= 2;
         return items;
     }
-    static constexpr unsigned next = mask_of((const typename Declared::Next *)nullptr);
-    static constexpr unsigned teams =
-        threads > 32 && BLOCK_THREADS / threads > MAX_WIDE_TEAMS ? MAX_WIDE_TEAMS : BLOCK_THREADS / threads;
+    using Then = typename ThenOf<Declared>::Type;
+    using Carried = typename CarriedBy<Declared>::Type;
+    static constexpr unsigned pushes = mask_of((const typename Declared::Next *)nullptr);
+    static constexpr unsigned then = then_mask<Declared>(), next = pushes | then;
+    static constexpr bool dense = is_dense<Declared>;
+    static_assert(rounds_of<Declared> >= 1 && rounds_of<Declared> <= 4096, "dense_rounds must be from 1 to 4,096");
+    static constexpr unsigned teams = teams_of(threads);
     static constexpr unsigned buffer = Declared::buffer ? Declared::buffer : default_buffer();
     static constexpr unsigned buffer_bytes = aligned(buffer * item_bytes);
     static constexpr unsigned team_scratch_bytes =
         same<typename Declared::Scratch, NoScratch> ? 0 : sizeof(typename Declared::Scratch);
 };
 
-// The stages that those of `stages` may push to.
-template <unsigned S = 0> CONSTANT unsigned targets_of(unsigned stages) {
-    if constexpr (S < STAGE_COUNT)
-        return (stages >> S & 1 ? Facts<S>::next : 0) | targets_of<S + 1>(stages);
+template <unsigned S = 0> CONSTANT void describe_stages(Shape &shape) {
+    if constexpr (S < STAGE_COUNT) {
+        using F = Declaration<S>;
+        shape.stages[S] = {F::item_bytes,
+                           F::threads,
+                           F::teams,
+                           F::pushes,
+                           F::then,
+                           F::next,
+                           F::dense ? rounds_of<StageAt<S>> : 0,
+                           StageAt<S>::counters,
+                           StageAt<S>::capacity,
+                           F::buffer,
+                           F::buffer_bytes,
+                           F::teams * F::team_scratch_bytes};
+        describe_stages<S + 1>(shape);
+    }
+}
+
+CONSTANT Shape describe() {
+    Shape shape = {STAGE_COUNT, BLOCK_THREADS, StageAt<0>::seeds, sizeof(Data)};
+    describe_stages(shape);
+    return shape;
+}
+constexpr Shape SHAPE = describe();
+
+template <unsigned S> struct Facts : Declaration<S> {
+    static constexpr bool on_then_loop = stages_after(&SHAPE, 1u << S, true) >> S & 1;
+    // From within the run() of a stage whose Then it is. On a loop that would be a recursion.
+    static constexpr bool callable =
+        !(stages_after(&SHAPE, 1u << S, false) >> S & 1) && stages_after(&SHAPE, ALL_STAGES, true) >> S & 1;
+};
+
+// A kernel's Wiring, as constants that device code can use.
+template <unsigned GROUP, unsigned HOW> struct Wired {
+    static constexpr Wiring wiring = wiring_of(&SHAPE, GROUP, HOW);
+    static constexpr unsigned stages = wiring.stages, chained = wiring.chained, dropped = wiring.dropped;
+    static constexpr unsigned targets = wiring.targets, queued = queued_stages(&SHAPE, chained);
+};
+
+// The stages that hand the Carried of stage S to their Then.
+template <unsigned S, unsigned A = 0> CONSTANT unsigned carriers_of() {
+    using Carried = typename Facts<S>::Carried;
+    if constexpr (A < STAGE_COUNT && !same<Carried, void>) {
+        bool hands_on = same<typename Facts<A>::Carried, Carried> &&
+                        same<typename CarriedBy<typename Facts<A>::Then>::Type, Carried>;
+        return (unsigned)hands_on << A | carriers_of<S, A + 1>();
+    }
     return 0;
 }
 

@@ -14,6 +14,7 @@ extern "C" __global__ void find_sms(unsigned *seen, unsigned sm_count) {
 
 // Whether kbk must go round a loop again. One warp runs it.
 static __device__ bool loop_goes_on(Control *control, unsigned stages, unsigned long long limit_ns) {
+    await_previous_kernel();
     const QueueState &state = control->queues[threadIdx.x % MAX_STAGES];
     bool waiting = stages >> threadIdx.x & 1 && state.tail[0].value + state.tail[1].value != state.done.value;
     if (!__any_sync(FULL_WARP, waiting) || threadIdx.x != 0)
@@ -26,8 +27,10 @@ static __device__ bool loop_goes_on(Control *control, unsigned stages, unsigned 
 }
 
 #ifdef GRAPH_LOOP
+#ifdef __CUDACC_RTC__
 // The driver supplies it.
 extern "C" __device__ void cudaGraphSetConditional(unsigned long long condition, unsigned value);
+#endif
 
 extern "C" __global__ void test_loop(Control *control, unsigned stages, unsigned long long limit_ns,
                                      unsigned long long condition) {

@@ -3,20 +3,15 @@
 //
 // Online, a group's stream then launches the kernel of each later group. These start only once the group has drained
 // and its blocks have gone, and the device picks which of them stays on its SMs. So the host takes no part.
+#include "workloads/pipeline/models/persistent.h"
+
 #include "workloads/pipeline/engine.h"
 
-typedef struct {
-    const Entry *kernel;
-    const Group *group;
-    Place place;
-    int shared_bytes, carveout, stream;
-} Posting;
-
-static Place place_on(const Engine *engine, const Mapping *mapping, const Group *group, int launch, int quota) {
+static Place place_on(const Mapping *mapping, const Group *group, int launch, int quota) {
     int first = 0;
     for (const Group *earlier = mapping->groups; earlier < group; earlier++)
         first += earlier->sms;
-    return (Place){(unsigned)launch, engine->sm_ids[first], engine->sm_ids[first + group->sms - 1], (unsigned)quota,
+    return (Place){(unsigned)launch, (unsigned)first, (unsigned)(first + group->sms - 1), (unsigned)quota,
                    (unsigned)(quota * group->sms)};
 }
 
@@ -33,16 +28,13 @@ static int smaller_first(const void *a, const void *b) {
     return order ? order : (int)left->place.launch - (int)right->place.launch;
 }
 
-static int post_groups(Execution *execution, Posting *postings) {
-    const Mapping *mapping = &execution->mapping;
-    const Program *program = execution->engine->program;
+static int post_groups(const Mapping *mapping, const Program *program, Posting *postings) {
     int count = 0;
     for (int s = 0; s < program->stage_count; s++) {
         const Group *group = group_of(mapping, s);
-        if (s != group->first && group->model != FINE)
+        if (!model_persistent(group->model) || (s != group->first && group->model != FINE))
             continue;
-        Place place = place_on(execution->engine, mapping, group, s, mapping->blocks[s]);
-        execution->wanted[s] = (int)place.blocks;
+        Place place = place_on(mapping, group, s, mapping->blocks[s]);
         postings[count++] = (Posting){group_kernel(program, group, s), group, place, group_shared_bytes(program, group),
                                       carveout_percent(program, mapping, group)};
     }
@@ -60,17 +52,16 @@ static bool can_drain_before(const Program *program, const Group *early, const G
 }
 
 // The reliefs that follow one kernel, if it is the last of its group. A fine group is relieved by its megakernel.
-static int post_reliefs(const Execution *execution, const Posting *after, Posting *postings, int count, int *launch) {
-    const Mapping *mapping = &execution->mapping;
-    const Program *program = execution->engine->program;
-    const Group *drained = after->group, *end = mapping->groups + mapping->group_count;
+static int post_reliefs(const Mapping *mapping, const Program *program, const Posting *after, Posting *postings,
+                        int count, int *launch) {
+    const Group *drained = after->group, *end = mapping->groups + persistent_groups(mapping);
     if (drained->model == FINE && (int)after->place.launch != drained->last)
         return count;
     for (const Group *group = drained + 1; group < end; group++) {
-        const Entry *kernel = &program->groups[group->first][group->last];
+        const Entry *kernel = &(group->model == FUSED ? program->fused : program->groups)[group->first][group->last];
         if (!can_drain_before(program, drained, group) || !kernel->resident)
             continue;
-        Place place = place_on(execution->engine, mapping, drained, (*launch)++,
+        Place place = place_on(mapping, drained, (*launch)++,
                                group->model == FINE ? kernel->resident : mapping->blocks[group->first]);
         for (const Group *rival = group; rival < end; rival++) {
             place.rival_stages[place.rival_count] = stage_range(rival->first, rival->last);
@@ -82,6 +73,16 @@ static int post_reliefs(const Execution *execution, const Posting *after, Postin
     return count;
 }
 
+Postings postings_of(const Mapping *mapping, const Program *program) {
+    Postings postings = {0};
+    int next_launch = MAX_STAGES;
+    postings.count = postings.streams = post_groups(mapping, program, postings.items);
+    for (int i = 0; mapping->online && i < postings.streams; i++)
+        postings.count =
+            post_reliefs(mapping, program, &postings.items[i], postings.items, postings.count, &next_launch);
+    return postings;
+}
+
 static bool launch_posting(const Execution *execution, Posting *posting, Error *err) {
     const Engine *engine = execution->engine;
     const Entry *kernel = posting->kernel;
@@ -90,6 +91,8 @@ static bool launch_posting(const Execution *execution, Posting *posting, Error *
                      {engine->program->shape.block_threads},
                      (unsigned)posting->shared_bytes,
                      engine->streams[posting->stream]};
+    posting->place.first_sm = engine->sm_ids[posting->place.first_sm];
+    posting->place.last_sm = engine->sm_ids[posting->place.last_sm];
     // A block that held back items of another group's stage would never run them.
     Run run = execution->run;
     for (int s = 0; s < MAX_STAGES; s++)
@@ -102,17 +105,17 @@ static bool launch_posting(const Execution *execution, Posting *posting, Error *
 
 bool launch_persistent(Execution *execution, Error *err) {
     Engine *engine = execution->engine;
-    Posting postings[MAX_LAUNCHES];
-    int streams = post_groups(execution, postings), count = streams, next_launch = MAX_STAGES;
-    for (int i = 0; execution->mapping.online && i < streams; i++)
-        count = post_reliefs(execution, &postings[i], postings, count, &next_launch);
-    execution->launches = count;
+    Postings postings = postings_of(&execution->mapping, engine->program);
+    int streams = postings.streams, count = postings.count;
+    for (int i = 0; i < streams; i++)
+        execution->wanted[postings.items[i].place.launch] = (int)postings.items[i].place.blocks;
+    execution->host_launches = count;
 
     bool ok = streams == 1 || CU(err, cuEventRecord, engine->fork, engine->streams[0]);
     for (int i = 1; ok && i < streams; i++)
         ok = CU(err, cuStreamWaitEvent, engine->streams[i], engine->fork, 0);
     for (int i = 0; ok && i < count; i++)
-        ok = launch_posting(execution, &postings[i], err);
+        ok = launch_posting(execution, &postings.items[i], err);
     for (int i = 1; ok && i < streams; i++)
         ok = CU(err, cuEventRecord, engine->joins[i], engine->streams[i]) &&
              CU(err, cuStreamWaitEvent, engine->streams[0], engine->joins[i], 0);

@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "measure/search.h"
+#include "workloads/pipeline/plain/plain.h"
 
 #include <math.h>
 
@@ -31,8 +32,8 @@ static double run_trial(Tuner *tuner, const Mapping *mapping, double to_beat_us)
     Budget budget = {TRIAL_SAMPLES, NOISE * to_beat_us, tuner->stop_at, .bare = true};
     Error err;
     case_enter(contender.c);
-    // A graph is built at its first launch, which must not be timed.
-    if ((mapping->groups[0].model != KBK_GRAPH || launch_untimed(&contender, &err)) &&
+    // A graph's first launch uploads it, and must not be timed.
+    if ((!mapping_has_graph(mapping) || launch_untimed(&contender, &err)) &&
         search_estimate(&contender, 1, budget, &err))
         return contender.last_us > budget.give_up_us ? INFINITY : contender.estimate_us;
     tuner->broken |= gpu_poisoned(tuner->engine->gpu);
@@ -83,9 +84,12 @@ static void tune_stage(Tuner *tuner, Scored *best, int s) {
     int keep = mapping->keep[s], batch = mapping->batch[s], blocks = mapping->blocks[s];
     if (stage_can_keep(tuner->program, &group, s))
         TRY_VALUES(tuner, best, &mapping->keep[s], (int)stage->buffer, 2 * keep, keep / 2, 1, 0);
-    TRY_VALUES(tuner, best, &mapping->batch[s], 2 * batch, 4 * batch, batch / 2, batch / 4, batch + (int)stage->teams);
-    if (blocks)
-        TRY_VALUES(tuner, best, &mapping->blocks[s], blocks + 1, blocks - 1, blocks / 2, 1, 2 * blocks);
+    if (batch)
+        TRY_VALUES(tuner, best, &mapping->batch[s], 2 * batch, 4 * batch, batch / 2, batch / 4,
+                   batch + (int)stage->teams);
+    if (blocks && !stage_is_ranged(mapping, tuner->program, s))
+        TRY_VALUES(tuner, best, &mapping->blocks[s], blocks + 1, blocks - 1, blocks / 2, 1, 2 * blocks, 4 * blocks,
+                   16 * blocks);
     // A full SM has room for a block of this stage only at another's cost.
     for (int other = group.first; group.model == FINE && other <= group.last; other++) {
         Mapping traded = *mapping;
@@ -109,7 +113,7 @@ static void enlarge_batches_together(Tuner *tuner, Scored *best) {
 
 // Moves SMs from one group to another, many at a time and then ever fewer.
 static void tune_shares(Tuner *tuner, Scored *best, int first_step) {
-    int count = best->mapping.group_count;
+    int count = persistent_groups(&best->mapping);
     for (int step = first_step; step >= 1; step /= 2)
         for (int pair = 0; pair < count * count; pair++) {
             Mapping moved = best->mapping;
@@ -120,15 +124,22 @@ static void tune_shares(Tuner *tuner, Scored *best, int first_step) {
         }
 }
 
+static bool tests_a_loop(const Program *program, const Mapping *mapping) {
+    SCOPED(schedule_free) Schedule schedule = schedule_of(mapping, program);
+    return mapping->groups[0].model == PLAIN ? plain_of(program->app)->loop != 0 : schedule_loops(&schedule);
+}
+
 void local_search(Tuner *tuner, Scored *best) {
     double before_us = INFINITY;
     for (int pass = 0; pass < MAX_PASSES && best->us < before_us; pass++) {
         before_us = best->us;
-        int rounds = program_loops(tuner->program) ? best->mapping.rounds : 0;
+        int rounds = tests_a_loop(tuner->program, &best->mapping) ? best->mapping.rounds : 0;
+        if (ordered_group(&best->mapping))
+            TRY_VALUES(tuner, best, &best->mapping.overlap, !best->mapping.overlap);
         if (rounds && pass == 0)
-            TRY_VALUES(tuner, best, &best->mapping.rounds, 1, 4, 6, 8, 12, 16, 20, 24, 32, 48, 64);
+            TRY_VALUES(tuner, best, &best->mapping.rounds, 4, 6, 8, 12, 16, 20, 24, 32, 48, 64);
         else if (rounds)
-            TRY_VALUES(tuner, best, &best->mapping.rounds, rounds + 1, rounds + 2, rounds - 1, rounds - 2, 2 * rounds);
+            TRY_VALUES(tuner, best, &best->mapping.rounds, rounds + 2, rounds - 2, 2 * rounds);
         tune_shares(tuner, best, MAX(1, tuner->engine->sm_count / (pass ? 32 : 8)));
         for (int s = 0; s < tuner->program->stage_count; s++)
             tune_stage(tuner, best, s);
@@ -156,7 +167,7 @@ static Mapping shaken(const Tuner *tuner, Mapping mapping, Random *random) {
         changed.keep[s] = halve_keep_or_double(mapping.keep[s], random);
         mapping = mapping_fits(&changed, tuner->program, sm_count, &(Error){0}) ? changed : mapping;
     }
-    for (int g = 1; g < mapping.group_count; g++) {
+    for (int g = 1; g < persistent_groups(&mapping); g++) {
         Mapping changed = mapping;
         int moved = (int)random_between(random, -sm_count / 12.0, sm_count / 12.0);
         changed.groups[g].sms -= moved;

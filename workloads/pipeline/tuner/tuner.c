@@ -110,18 +110,51 @@ static Scored tune_groups(Tuner *tuner, Screening screening, Mapping rival) {
     return best;
 }
 
+// Mappings that end in kbk
+
+// Persistent groups take the stages before `first`, if there are any. Settings start from those of `known`.
+static Scored tune_ordered(Tuner *tuner, int first, const Mapping *known) {
+    const Program *program = tuner->program;
+    Mapping mapping = {.chained =
+                           mapping_chained(&(Mapping){1, {{first, program->stage_count - 1, FUSED}}}, program) != 0};
+    if (first > 0)
+        mapping.groups[mapping.group_count++] = (Group){0, first - 1, FUSED};
+    mapping.groups[mapping.group_count++] = (Group){first, program->stage_count - 1, KBK_GRAPH};
+    mapping_complete(&mapping, program, tuner->engine->sm_count, NULL);
+    mapping.overlap = known->overlap;
+    mapping.rounds = known->rounds;
+    return search_from(tuner, &mapping);
+}
+
+// A persistent kernel can gain on kbk only where that has a loop to test.
+static Scored tune_mixed(Tuner *tuner, const Mapping *known) {
+    const Program *program = tuner->program;
+    Scored best = {*known, INFINITY};
+    for (int s = 0; s < program->stage_count; s++) {
+        int last = program_loop_end(program, s);
+        if (last >= 0 && last + 1 < program->stage_count && !program->shape.stages[s].dense_rounds) {
+            Scored scored = tune_ordered(tuner, last + 1, known);
+            best = scored.us < best.us ? scored : best;
+        }
+    }
+    return best;
+}
+
 // The whole search
 
-// The fastest trial of many is partly luck, so those near it run again, in turns.
+// There is one for each variant, and two more for the hybrid.
+enum { SEARCH_CHAINED = VARIANT_COUNT, SEARCH_MIXED, SEARCH_COUNT };
+
+// The fastest trial of many is partly luck, so those near it run again, in turns. `plain` is no mapping of ours.
 static const Scored *fastest_afresh(Tuner *tuner, const Scored *found) {
-    const Scored *fastest = found, *near[VARIANT_COUNT];
-    for (size_t i = 0; i < VARIANT_COUNT; i++)
+    const Scored *fastest = &found[VARIANT_RTC], *near[SEARCH_COUNT];
+    for (size_t i = VARIANT_RTC; i < SEARCH_COUNT; i++)
         fastest = found[i].us < fastest->us ? &found[i] : fastest;
-    Execution executions[VARIANT_COUNT] = {0};
-    Contender contenders[VARIANT_COUNT];
+    Execution executions[SEARCH_COUNT] = {0};
+    Contender contenders[SEARCH_COUNT];
     size_t count = 0;
     Error err;
-    for (size_t i = 0; i < VARIANT_COUNT && !out_of_time(tuner); i++)
+    for (size_t i = VARIANT_RTC; i < SEARCH_COUNT && !out_of_time(tuner); i++)
         if (found[i].us < 1.25 * fastest->us &&
             execution_open(&executions[i], tuner->engine, &found[i].mapping, &err)) {
             near[count] = &found[i];
@@ -129,7 +162,7 @@ static const Scored *fastest_afresh(Tuner *tuner, const Scored *found) {
         }
     search_estimate(contenders, count, (Budget){FINAL_SAMPLES, .stop_at = tuner->stop_at}, &err);
     size_t first = search_fastest(contenders, count, 1);
-    for (size_t i = 0; i < VARIANT_COUNT; i++)
+    for (size_t i = 0; i < SEARCH_COUNT; i++)
         execution_close(&executions[i]);
     return count && isfinite(contenders[first].estimate_us) ? near[first] : fastest;
 }
@@ -149,11 +182,12 @@ static void weigh_stages(Tuner *tuner) {
 
 // The searches, in an order in which each can learn from those before. The hybrid's own is the single fused group.
 static const struct {
-    Variant variant;
+    unsigned variant;
     int share; // of the time; what one leaves goes to the rest
 } searches[] = {
-    {VARIANT_RTC, 1},  {VARIANT_KBK, 2},    {VARIANT_KBK_GRAPH, 3},  {VARIANT_MEGAKERNEL, 2}, {VARIANT_HYBRID, 2},
-    {VARIANT_FINE, 2}, {VARIANT_COARSE, 3}, {VARIANT_ONLINE_OFF, 4}, {VARIANT_ONLINE_ON, 4},
+    {VARIANT_PLAIN, 2},  {VARIANT_RTC, 1},    {VARIANT_KBK, 2},        {VARIANT_KBK_GRAPH, 3},
+    {SEARCH_CHAINED, 2}, {SEARCH_MIXED, 1},   {VARIANT_MEGAKERNEL, 2}, {VARIANT_HYBRID, 2},
+    {VARIANT_FINE, 2},   {VARIANT_COARSE, 3}, {VARIANT_ONLINE_OFF, 4}, {VARIANT_ONLINE_ON, 4},
 };
 
 static Mapping best_known(const Tuner *tuner, Variant variant, const Scored *found) {
@@ -161,7 +195,12 @@ static Mapping best_known(const Tuner *tuner, Variant variant, const Scored *fou
                                        : mapping_default(variant, tuner->program, tuner->engine->sm_count, tuner->work);
 }
 
-static Scored search(Tuner *tuner, Variant variant, const Scored *found) {
+static Scored search(Tuner *tuner, unsigned variant, const Scored *found) {
+    Mapping kbk = best_known(tuner, VARIANT_KBK_GRAPH, found);
+    if (variant == SEARCH_CHAINED)
+        return stages_after(&tuner->program->shape, ~0U, true) ? tune_ordered(tuner, 0, &kbk) : (Scored){kbk, INFINITY};
+    if (variant == SEARCH_MIXED)
+        return tune_mixed(tuner, &kbk);
     Mapping start = mapping_default(variant, tuner->program, tuner->engine->sm_count, tuner->work);
     if (variant == VARIANT_HYBRID)
         return tune_fused(tuner, start);
@@ -177,18 +216,18 @@ static Scored search(Tuner *tuner, Variant variant, const Scored *found) {
 }
 
 // Whose time a search takes: its own variant's or, as the hybrid may be any mapping, the hybrid's. NULL for no search.
-static Candidate *sponsor(Candidate *candidates, Variant variant) {
-    Candidate *own = &candidates[variant], *hybrid = &candidates[VARIANT_HYBRID];
-    return own->c && !own->replayed ? own : hybrid->c && !hybrid->replayed ? hybrid : NULL;
+static Candidate *sponsor(Candidate *candidates, unsigned variant) {
+    Candidate *hybrid = &candidates[VARIANT_HYBRID], *own = variant < VARIANT_COUNT ? &candidates[variant] : hybrid;
+    return own->c && !own->replayed ? own : hybrid->c && !hybrid->replayed && variant != VARIANT_PLAIN ? hybrid : NULL;
 }
 
 // The models take turns, so none is favoured when the time runs out. A large gain earns a model more restarts.
 static void restart_searches(Tuner *tuner, Candidate *candidates, Scored *found) {
     Random random = random_stream(tuner->engine->problem.seed, 0);
-    int idle[VARIANT_COUNT] = {0};
+    int idle[SEARCH_COUNT] = {0};
     for (bool going = true; going;) {
         going = false;
-        for (Variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        for (unsigned variant = 0; variant < SEARCH_COUNT; variant++) {
             double before_us = found[variant].us;
             if (isinf(before_us) || idle[variant] == IDLE_RESTARTS)
                 continue;
@@ -200,18 +239,27 @@ static void restart_searches(Tuner *tuner, Candidate *candidates, Scored *found)
     }
 }
 
+// The best trial of each search that is no variant's own.
+static void describe_searches(const Scored *found, cJSON *metrics) {
+    cJSON *trials = cJSON_CreateObject();
+    json_set_rounded(trials, "fused", found[VARIANT_HYBRID].us, 4);
+    json_set_rounded(trials, "chained", found[SEARCH_CHAINED].us, 4);
+    json_set_rounded(trials, "mixed", found[SEARCH_MIXED].us, 4);
+    json_set(metrics, "trial_us_by_search", trials);
+}
+
 void tune(Engine *engine, Candidate candidates[VARIANT_COUNT], double seconds) {
     double end = host_seconds() + seconds, searches_end = end - FINAL_SHARE * seconds;
     Tuner tuner = {engine, engine->program};
-    Scored found[VARIANT_COUNT];
+    Scored found[SEARCH_COUNT];
     int shares_left = 0;
-    for (Variant variant = 0; variant < VARIANT_COUNT; variant++)
+    for (unsigned variant = 0; variant < SEARCH_COUNT; variant++)
         found[variant].us = INFINITY;
     for (size_t i = 0; i < COUNT_OF(searches); i++)
         shares_left += sponsor(candidates, searches[i].variant) ? searches[i].share : 0;
 
     for (size_t i = 0; i < COUNT_OF(searches) && seconds > 0; i++) {
-        Variant variant = searches[i].variant;
+        unsigned variant = searches[i].variant;
         if (!(tuner.charged = sponsor(candidates, variant)))
             continue;
         if (tuner.work[0] == 0)
@@ -227,6 +275,7 @@ void tune(Engine *engine, Candidate candidates[VARIANT_COUNT], double seconds) {
             candidates[variant].mapping = found[variant].mapping;
     if (seconds > 0 && (tuner.charged = sponsor(candidates, VARIANT_HYBRID))) {
         tuner.stop_at = end - FINAL_SHARE * seconds / 2;
+        describe_searches(found, tuner.charged->c->metrics);
         const Scored *winner = fastest_afresh(&tuner, found);
         if (isfinite(winner->us))
             tuner.charged->mapping = winner->mapping;

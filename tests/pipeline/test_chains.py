@@ -1,0 +1,143 @@
+"""Chained and dense stages, the plain baseline, sweeps over sizes, and emitted projects."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+RELAY = HERE / "relay.cu"
+EXAMPLE = HERE.parent.parent / "examples" / "pipeline" / "collatz.cu"
+UNTUNED = ("--tune-seconds", 0)
+RELAY_ITEMS = [9, 18, 9, 18]
+
+
+def field(result, name):
+    return [stage[name] for stage in result["metrics"]["stages"]]
+
+
+def saved(folder, file, **mappings):
+    path = folder / "saved.json"
+    path.write_text(json.dumps({"version": 1, "pipelines": {file.name: mappings}}))
+    return path
+
+
+def fused(sms, *names, blocks=1):
+    return {
+        "model": "fused",
+        "sms": sms,
+        "blocks": blocks,
+        "stages": [{"name": n, "batch": 4, "keep": 0} for n in names],
+    }
+
+
+def in_order(*names, **flags):
+    return {"model": "kbk-graph", "rounds": 2, **flags, "stages": [{"name": n, "blocks": 1, "batch": 4} for n in names]}
+
+
+@pytest.mark.slow
+def test_a_chain_runs_the_same_items_with_no_queue(simt):
+    results = simt.results("pipeline", RELAY, "--model", "kbk,hybrid", *UNTUNED)
+    queued, chained = sorted(results, key=lambda result: result["variant"], reverse=True)
+    assert field(queued, "items") == field(chained, "items") == RELAY_ITEMS
+    assert (field(queued, "kept_items"), field(chained, "kept_items")) == ([0, 0, 0, 0], [0, 18, 0, 18])
+    assert field(chained, "peak_queue_depth") == [0, 0, 9, 0]
+    assert (queued["metrics"]["launches"], chained["metrics"]["launches"]) == (7, 2)
+
+
+@pytest.mark.slow
+def test_kbk_follows_a_fused_group_whose_blocks_are_cut_to_fit(simt, tmp_path):
+    mapping = {"groups": [fused(2, "Start", "Lap", blocks=8), in_order("Pack", "Sum", chained=True)]}
+    arguments = ("--model", "hybrid", "--config", saved(tmp_path, RELAY, hybrid=mapping), *UNTUNED)
+    [result] = simt.results("pipeline", RELAY, *arguments)
+    assert (field(result, "items"), field(result, "kept_items")) == (RELAY_ITEMS, [0, 18, 0, 18])
+    assert result["metrics"]["mapping"]["groups"][0]["blocks"] < 8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("app", "size", "launches"),
+    [("face", 1, 8), ("reyes", 1, None), ("cfd", 2, 140), ("raster", 10, 3), ("ldpc", 1, None)],
+)
+def test_plain_programs_match_their_references(simt, app, size, launches):
+    arguments = ("--app", app, "--model", "plain", "--size", size, "--width", 192, "--height", 32)
+    [result] = simt.results("pipeline", *arguments, *UNTUNED)
+    assert (result["status"], result["role"]) == ("ok", "baseline")
+    assert result["metrics"]["launches"] == launches if launches else result["metrics"]["launches"] > 3
+
+
+def test_a_users_file_has_no_plain_form(gpuchar):
+    [result] = gpuchar.results("pipeline", EXAMPLE, "--model", "plain", "--arch", "sm_90")
+    assert (result["status"], result["reason"][:30]) == ("skipped", "only the built-in applications")
+
+
+def test_a_loop_is_dense_as_a_whole(gpuchar, tmp_path):
+    path = tmp_path / "mixed.cu"
+    path.write_text(
+        """#include "gpuchar/pipeline.cuh"
+        struct Data {};
+        struct A : Stage {
+            using Item = int;
+            static __device__ unsigned dense_items(unsigned seeds) { return seeds; }
+            static __device__ int dense_item(unsigned, unsigned) { return 0; }
+        };
+        struct B : Stage { using Item = int; };
+        PIPELINE(A, B)"""
+    )
+    [result] = gpuchar.results("pipeline", path, "--model", "kbk", "--arch", "sm_90", code=1)
+    assert "B is in a loop with a dense stage" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--app", "cfd", "--emit", "out"], "one FILE.cu at one size"),
+        ([EXAMPLE, "--size", "1,2", "--emit", "out"], "one FILE.cu at one size"),
+        ([EXAMPLE, "--emit", "."], "holds files that gpuchar did not write"),
+        (["--sweep", "--size", 4], "takes no --size"),
+    ],
+)
+def test_bad_arguments_are_refused(gpuchar, tmp_path, arguments, message):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert message in gpuchar.run("pipeline", *arguments, code=2, cwd=tmp_path).stderr
+
+
+@pytest.mark.slow
+def test_an_emitted_project_holds_all_that_it_includes(gpuchar, tmp_path):
+    source, out = tmp_path / "in" / "2 way.cu", tmp_path / "out"
+    source.parent.mkdir()
+    source.write_text(EXAMPLE.read_text() + '#include "../relay.h"\n')
+    shutil.copy(HERE / "relay.h", tmp_path)
+    gpuchar.run("pipeline", source, "--model", "kbk-graph", "--arch", "sm_90", "--emit", out)
+    assert "my_2_way_pipeline_run(" in (out / "include" / "my_2_way_pipeline.h").read_text()
+    assert "STAGE_KERNEL(0, 0) STAGE_KERNEL(1, 0)\n" in (out / "kernels.cu").read_text()
+    files = [file for file in out.rglob("*") if file.is_file()]
+    assert out / "stages" / "relay.h" in files
+    for file in files:
+        assert "STEM" not in file.read_text()
+        for name in re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE):
+            assert any((folder / name).is_file() for folder in (file.parent, out / "src", out / "include")), name
+
+
+# A GPU
+
+
+@pytest.mark.gpu
+def test_an_endless_chain_ends_at_the_deadline(gpuchar):
+    arguments = ("--model", "hybrid", "--size", 1024, "--deadline", 0.01, *UNTUNED)
+    [result] = gpuchar.results("pipeline", RELAY, *arguments, code=1)
+    assert "stalled or endless" in result["reason"]
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not (shutil.which("cmake") and shutil.which("nvcc")), reason="it needs cmake and nvcc")
+@pytest.mark.parametrize("model", ["kbk-graph", "hybrid", "online-on"])
+def test_an_emitted_project_builds_and_passes_its_check(gpuchar, tmp_path, model):
+    gpuchar.run("pipeline", RELAY, "--model", model, "--size", 500, "--emit", tmp_path, *UNTUNED)
+    for command in (["cmake", "-B", "build"], ["cmake", "--build", "build", "-j"]):
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    for seeds in ([], ["77"]):
+        assert subprocess.check_output([tmp_path / "build" / "check", *seeds], text=True).startswith("ok: ")
