@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from . import style
 from .bars import speedup_plot
-from .records import fastest, param
+from .records import fastest, metric, param
+from .sizes import size_plot, without_sweeps
 from .style import Plot
 
 
@@ -50,4 +51,10 @@ def plots(cases: pd.DataFrame) -> Iterator[Plot]:
             name = style.slug("nested-launch-cost", shape if costs["input"].nunique() > 1 else "")
             yield Plot(name, title, cost_text(rows), partial(draw_launch_cost, rows, title))
     applications = cases.assign(group=(cases["benchmark"] + " " + cases["dataset"]).str.strip())[~is_cost]
-    yield from speedup_plot("nested-speedup", "Speed-up by mode, each at its best threshold", applications)
+    yield from speedup_plot(
+        "nested-speedup", "Speed-up by mode, each at its best threshold", without_sweeps(applications)
+    )
+    # Graphs of one generator differ only in the numbers of their names.
+    families = applications["group"].str.replace(r"gen:|[,-]\w*=?\d.*", "", regex=True)
+    sized = applications.assign(group=families, size=metric(applications, "parents"), winner=applications["variant"])
+    yield from size_plot("nested-sizes", "Parents", sized)

@@ -10,17 +10,35 @@ from matplotlib.figure import Figure
 
 from . import style
 from .bars import speedup_plot
-from .records import InputError, Json
+from .records import InputError, Json, param
+from .sizes import size_plot, without_sweeps
 from .style import Plot
 
 TIME_BINS = 1000
 
 
+def winner_name(variant: str, metrics: Json) -> str:
+    """The hybrid with the models of its groups, such as "hybrid (fused + kbk-graph)"."""
+    mapping = metrics.get("mapping")
+    groups = mapping.get("groups") if variant == "hybrid" and isinstance(mapping, dict) else None
+    if not isinstance(groups, list):
+        return variant
+    return f"hybrid ({' + '.join(str(group.get('model')) for group in groups if isinstance(group, dict))})"
+
+
 def plots(cases: pd.DataFrame) -> Iterator[Plot]:
-    cases = cases[~cases["static"]]
+    measured = cases[~cases["static"]]
+    cases = without_sweeps(measured)
     several_sizes = cases.groupby("benchmark")["settings"].transform("nunique") > 1
     groups = cases["benchmark"].mask(several_sizes, cases["benchmark"] + " " + cases["settings"])
     yield from speedup_plot("pipeline-speedup", "Speed-up by model", cases.assign(group=groups))
+    pictures = measured["params"].map(lambda p: f" {p['width']}×{p.get('height')}" if "width" in p else "").astype(str)
+    sized = measured.assign(
+        group=measured["benchmark"].astype(str) + pictures,
+        size=param(measured, "size"),
+        winner=list(map(winner_name, measured["variant"], measured["metrics"])),
+    )
+    yield from size_plot("pipeline-sizes", "--size", sized)
 
 
 def leading_stages(spans: pd.DataFrame, stages: list[str], end_us: float) -> np.ndarray:

@@ -50,13 +50,13 @@ VARIANT_COLOURS = {
     **{"thread-mapped": ORANGE, "vector": GREEN, "group-mapped": SKY, "binned": MINT, "work-oriented": YELLOW},
     **{"merge-path": BLUE, "nonzero-split": PINK, "row-blocks": VERMILION, "work-queue": CYAN, "work-stealing": ROYAL},
     **{"flat": BLACK, "flat-warp": YELLOW, "cdp": MAROON, "cdp-warp": ORANGE, "cdp-block": SKY, "dtbl": VIOLET},
-    **{"dtbl-follow-up": GREEN, "ideal": SILVER, "host": VERMILION, "graph": NAVY},
+    **{"dtbl-follow-up": GREEN, "worklist": MINT, "ideal": SILVER, "host": VERMILION, "graph": NAVY},
     **{"adaptive": "#000044", "auto": NAVY, "heuristic": PLUM, "narrow-indices": MAGENTA, "column-sorted": RED},
     **{"segmented": "#99ffdd", "packed-columns": "#eeee77", "auto-prepared": "#330000"},
     **{"cusparse-alg1": BLACK, "cusparse-alg2": SILVER, "cusparse-alg3": SLATE, "cusparse-sell": "#110011"},
     **{"default": BLACK, "local": ORANGE, "pragma": GREEN, "demote": BLUE},
     **{"rtc": YELLOW, "kbk": BLACK, "kbk-graph": SILVER, "dynamic": MAROON, "megakernel": ORANGE, "coarse": SKY},
-    **{"fine": GREEN, "hybrid": BLUE, "online-off": PINK, "online-on": PLUM},
+    **{"fine": GREEN, "hybrid": BLUE, "online-off": PINK, "online-on": PLUM, "plain": RED},
 }
 # There are no more colours to tell apart, so these have that of a variant with which they never share a plot.
 BORROWED_COLOURS = {

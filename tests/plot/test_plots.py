@@ -325,3 +325,17 @@ def test_the_timeline_shows_the_leading_stage_of_each_sm(tmp_path):
     cells = drawn(plot).axes[0].images[0].get_array()
     assert cells[:, [100, 450, 900]].tolist() == [[0, 1, 0], [1, 1, None]]
     assert "split 53%, shade 47%" in plot.finding
+
+
+def test_the_size_plot_says_where_the_winner_changes(plots):
+    times = {1: (9, 5), 8: (10, 9), 64: (20, 30), 512: (80, 160)}
+    fused = {"mapping": {"groups": [{"model": "fused"}]}}
+    records = [
+        result("pipeline", "reyes", model, time, {"size": size, "sweep": True}, metrics=fused)
+        for size, pair in times.items()
+        for model, time in zip(("plain", "hybrid"), pair, strict=True)
+    ]
+    made = plots([*records, *synthetic.pipeline()])
+    assert "reyes: hybrid (fused) from 1 to 8, then plain from 64 to 512." in made["pipeline-sizes"].finding
+    assert "winner" in words(drawn(made["pipeline-sizes"]))
+    assert "on 1 input" in made["pipeline-speedup"].finding
