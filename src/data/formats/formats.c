@@ -55,6 +55,8 @@ static bool choose_format(Reading *reading, const DataFormat **format, Error *er
             return true;
     if (!refuse_empty(&head, err) || !refuse_unread(&head, err))
         return false;
+    if (head.binary && !scanner_ahead(reading->scanner, &head.text, err)) // which names the line of the NUL
+        return false;
     *format = suffix_format(reading->name) ? suffix_format(reading->name) : &edge_list_format;
     return true;
 }

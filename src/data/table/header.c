@@ -91,12 +91,17 @@ static bool follows_two_unknown(const Header *header, int column) {
 }
 
 bool find_directed_pair(const Header *header, int *source, int *target) {
+    int sources[COUNT_OF(pairs)], targets[COUNT_OF(pairs)];
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        sources[i] = find_vertex(header, pairs[i].source);
+        targets[i] = find_vertex(header, pairs[i].target);
+    }
     // First the names that belong together, then any mixture.
     for (size_t shift = 0; shift < COUNT_OF(pairs); shift++) {
         for (size_t one = 0; one < COUNT_OF(pairs); one++) {
             size_t other = (one + shift) % COUNT_OF(pairs);
-            *source = find_vertex(header, pairs[one].source);
-            *target = find_vertex(header, pairs[other].target);
+            *source = sources[one];
+            *target = targets[other];
             bool sure = one < SURE_PAIRS && other < SURE_PAIRS;
             if (*source != NO_COLUMN && *target != NO_COLUMN &&
                 (sure || ((shift == 0 || header->count == 2) && !follows_two_unknown(header, MIN(*source, *target)))))
