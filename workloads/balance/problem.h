@@ -57,7 +57,7 @@ struct Problem {
     const Workload *workload;
     const char *file;
     const Csr *dataset, *matrix; // the rows of the latter are the tiles
-    Csr transposed;
+    Csr transposed;              // or whatever else a workload makes of the dataset, to be its `matrix`
     RowStatistics rows;
     Precision precision;
     bool column_major; // of SpMM's dense matrices
