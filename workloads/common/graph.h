@@ -8,7 +8,7 @@ enum { UNREACHED_DEPTH = INT32_MAX };
 // Draws `count` seeded vertices that have edges. False where the graph has none.
 bool graph_sources(const Csr *graph, uint64_t seed, int32_t *sources, int count);
 
-// Whether each edge has its reverse, whatever their values.
+// Whether each edge has its reverse, whatever their values, by a 64-bit hash of the edges and of their reverses.
 bool graph_is_undirected(const Csr *graph);
 
 // Absolute values or, for a pattern, seeded integers from 1 to 255. The caller frees them.

@@ -1,5 +1,6 @@
 // BFS and SSSP. One repetition is a whole traversal from each source, with the setting up of its labels.
 #include "base/host.h"
+#include "data/capacity.h"
 #include "workloads/balance/engine.h"
 #include "workloads/balance/traversal/trace.h"
 #include "workloads/balance/traversal/variant.h"
@@ -33,18 +34,12 @@ typedef struct {
     double *labels;
     atomic_llong edges, self_loops, levels;
     atomic_bool overflowed;
-    bool undirected;
 } References;
 
-// One index for each source, and one more.
 static void traverse(size_t index, void *state) {
     References *references = state;
     const Problem *problem = references->problem;
     const Csr *graph = problem->matrix;
-    if (index == (size_t)problem->extent) {
-        references->undirected = graph_is_undirected(graph);
-        return;
-    }
     double *labels = references->labels + index * (size_t)graph->rows, unreached = INFINITY;
     if (!weighted(problem)) {
         unreached = UNREACHED_DEPTH;
@@ -69,15 +64,15 @@ static void traverse(size_t index, void *state) {
 static bool stage(Problem *problem, __attribute__((unused)) Pass pass, Error *err) {
     SCOPED_FREE double *weights =
         weighted(problem) ? graph_weights(problem->matrix, problem->job->options->seed) : NULL;
-    SCOPED_FREE double *labels = xcalloc((size_t)problem->result.count, sizeof *labels);
+    SCOPED_FREE double *labels = large_array(problem->result.count, sizeof *labels);
     References references = {problem, weights, labels};
-    parallel_for((size_t)problem->extent + 1, traverse, &references);
+    parallel_for((size_t)problem->extent, traverse, &references);
     if (references.overflowed)
         return FAIL_AS(err, ERROR_SKIPPED, "its distances would overflow %s", problem->f64 ? "f64" : "f32");
     problem->edges = (double)references.edges;
     problem->levels = references.levels;
     problem->graph500_edges =
-        references.undirected ? (problem->edges + (double)references.self_loops) / 2 : problem->edges;
+        graph_is_undirected(problem->matrix) ? (problem->edges + (double)references.self_loops) / 2 : problem->edges;
     return (!weights || problem_upload_reals(problem, problem->work.values, weights, problem->matrix->nnz, err)) &&
            problem_expect(problem, labels, NULL, err);
 }
