@@ -215,8 +215,12 @@ bool run_suites(const Invocation *call, Error *err) {
         print_results(&run, suite, &(Error){0});
     if (ending.signal)
         stop_by(ending.signal, &run.settings);
+    bool is_empty = ok && records_section_count(run.output.records) == 0; // a resumed file's cases count too
+    // Jobs that find their cases show only now that none matched. Another shard may have some.
+    if (is_empty && run.settings.filters && run.settings.shard_count == 1 && !ending.lost_errors)
+        return FAIL_AS(err, ERROR_USAGE, "--filter matches no variant of this run, nor any that its jobs found");
     ok = ok && (!suite || !suite->finish || finish_suite(&run, call, err));
-    if (ok && records_section_count(run.output.records) == 0)
+    if (ok && is_empty)
         notice("%s", run.plan.count ? "no case matched --filter" : "this shard has no cases");
     return ok && ((run.output.failed_count == 0 && !ending.lost_errors && !ending.signal) || FAIL(err, "%s", ""));
 }

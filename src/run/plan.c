@@ -57,6 +57,10 @@ void plan_source(PlannedJob *job, const char *path, const Strings *folders) {
         strings_add(&job->include_folders, "%s", folders->items[i]);
 }
 
+void plan_may_find(PlannedJob *job, const char *variant) {
+    job->open_ended |= filter_keeps(job->filters, variant);
+}
+
 void plan_memory(PlannedJob *job, double host_bytes, double device_bytes) {
     job->host_bytes = host_bytes;
     job->device_bytes = device_bytes;

@@ -67,5 +67,9 @@ void plan_open_ended(PlannedJob *job);
 // beside it. They become part of its input: see run/sources.h. The files of a PATH_SOURCE axis need no call.
 void plan_source(PlannedJob *job, const char *path, const Strings *folders);
 
+// The same for a job that knows the variants of those cases: call it for each. A --filter that matches none of them is
+// then refused before any work.
+void plan_may_find(PlannedJob *job, const char *variant);
+
 // The job's estimated peak memory, for --dry-run.
 void plan_memory(PlannedJob *job, double host_bytes, double device_bytes);

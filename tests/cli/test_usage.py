@@ -66,6 +66,14 @@ def test_filter_applies_to_declared_and_found_cases(mock):
     assert cases(found) == [("", "declared", "skip"), ("", "found", "fine")]
 
 
+def test_a_filter_that_no_found_case_matches_is_bad_usage_unless_another_shard_may_have_one(mock, tmp_path):
+    arguments = ("mock", "--find", "ok,fine", "--filter")
+    assert "matches no variant" in mock.run(*arguments, "nope", code=2).stderr
+    assert "no case matched" in mock.run(*arguments, "nope", "--shard", "1/2").stderr
+    for _ in range(2):  # the second has nothing left to run
+        mock.run(*arguments, "fine", "--resume", "-o", tmp_path / "found.jsonl")
+
+
 def test_every_command_has_help_and_is_in_the_man_page(gpuchar):
     names = [line[2:13].strip() for line in gpuchar.run("--help").stdout.splitlines() if line.startswith("  ")]
     assert {"all", "data info", "data gen", "devices", "list", "show", "compare"} <= set(names)

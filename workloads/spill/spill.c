@@ -77,7 +77,8 @@ static char *stem_of(const char *path) {
 static PlannedJob *plan_study(Plan *jobs, const char *input, const char *name, cJSON *spec) {
     PlannedJob *job = plan_job(jobs, input, spec, 1);
     plan_case(job, name, "default", "us", variant_params(&(Variant){0}));
-    plan_open_ended(job);
+    for (int kind = 0; kind < VARIANT_KINDS; kind++)
+        plan_may_find(job, variant_kind_names[kind]);
     return job;
 }
 
