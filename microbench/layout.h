@@ -28,6 +28,7 @@ enum {
 typedef struct {
     unsigned nodes, stride_bytes, seed;
     unsigned sequential; // visited in address order and not at random
+    unsigned twice;      // sequential nodes come in pairs, which are neighbouring words; `nodes` counts both
 } Ring;
 
 typedef struct {
@@ -52,11 +53,13 @@ typedef struct {
 // warmed in parallel, and the host knows where a chase must end.
 PORTABLE unsigned long long ring_offset(const Ring *ring, unsigned position) {
     if (ring->sequential) {
+        unsigned second = position & ring->twice;
+        position >>= ring->twice;
         // A node at the start of every wide stride would use only some of a cache's sets.
         unsigned places = ring->stride_bytes > 32 ? ring->stride_bytes / 32 : 1;
         unsigned mixed = (position + ring->seed) * 0x9E3779B1U;
         mixed = (mixed ^ mixed >> 15) * 0x85EBCA6BU;
-        return (unsigned long long)position * ring->stride_bytes + (mixed >> 16) % places * 32ULL;
+        return (unsigned long long)position * ring->stride_bytes + (mixed >> 16) % places * 32ULL + second * 8ULL;
     }
     unsigned bits = 1;
     while (1U << bits < ring->nodes)
@@ -76,11 +79,35 @@ PORTABLE unsigned long long ring_next_offset(const Ring *ring, unsigned position
     return ring_offset(ring, position + 1 == ring->nodes ? 0 : position + 1);
 }
 
-enum { READ_THREADS = 512, READ_BATCH = 4, READ_VECTOR_BYTES = 16, READ_ON_CHIP_BYTES = 16 << 10 };
+// Threads that all add to one word.
+typedef struct {
+    DEVICE_POINTER(unsigned long long) word;
+    DEVICE_POINTER(unsigned long long) scratch; // for each thread of a block
+    DEVICE_POINTER(ClockReadings) readings;     // for each thread; zero where its chain went astray
+    unsigned rounds, repeats, zero;             // the last round is the one that counts
+} Contention;
+
+enum { MAP_LINES = 96, MAP_STRIDE_BYTES = 33 * 128 };
 
 typedef struct {
-    DEVICE_POINTER(char) vectors;
+    ClockReadings readings[MAP_LINES]; // zero where a chain went astray
+    unsigned long long scratch;
+    unsigned sm; // all ones until an SM takes the row
+} MapRow;
+
+typedef struct {
+    DEVICE_POINTER(char) lines;
+    DEVICE_POINTER(MapRow) rows;
+    unsigned turn, rounds, repeats, zero; // likewise
+} LineMap;
+
+enum { STREAM_THREADS = 512, STREAM_BATCH = 4, VECTOR_BYTES = 16, ON_CHIP_BYTES = 16 << 10 };
+
+// Vector i is {i, 1, 2, 3}.
+typedef struct {
+    DEVICE_POINTER(char) source;
+    DEVICE_POINTER(char) target;
     DEVICE_POINTER(unsigned) sums; // one for each block
     unsigned index_mask;
-    unsigned batches; // of READ_BATCH loads, for each thread
-} Reading;
+    unsigned batches; // of STREAM_BATCH vectors, for each thread
+} Stream;

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from . import style
+from . import latency_machine, style
 from .bars import BAR_INCHES, grouped_bars
 from .records import metric, param
 from .style import Plot
@@ -22,12 +22,13 @@ CURVE_LEVELS = {
     "global": {"l1": "L1", "l2": "L2", "l2-far": "far L2", "dram": "DRAM"},
     "const": {"constant": "constant L1", "constant-l1.5": "constant L1.5"},
 }
-NOTES = {"≥": "a lower bound", "†": "less its helper instruction"}
+NOTES = {"≥": "a lower bound", "†": "less its helper instruction", "‡": "a mixture of opcodes"}
 
 
 def note(metrics: dict[str, object], static: bool) -> str:
     is_bound = static and metrics.get("stall_bound") == "lower"
-    return ("≥" if is_bound else "") + "{}" + ("†" if metrics.get("derived") else "")
+    marks = ("†" if metrics.get("derived") else "") + ("‡" if metrics.get("mixture") else "")
+    return ("≥" if is_bound else "") + "{}" + marks
 
 
 def as_bars(cases: pd.DataFrame) -> pd.DataFrame:
@@ -167,12 +168,14 @@ def curve_plots(points: pd.DataFrame, levels: pd.DataFrame) -> Iterator[Plot]:
 
 
 def plots(cases: pd.DataFrame) -> Iterator[Plot]:
-    cases = cases[cases["unit"] == "cycles"]
+    yield from latency_machine.plots(cases)
+    has_own_plot = cases["benchmark"].isin(latency_machine.BENCHMARKS) & param(cases, "opt").isna()
+    cases = cases[(cases["unit"] == "cycles") & ~has_own_plot]
     is_curve = cases["benchmark"] == "memory-curve"
     bars = as_bars(cases[~is_curve]) if not is_curve.all() else None
     if bars is not None and (bars["value"] > 0).any():
         title = "Latency by class"
-        finding = range_text(bars[bars["benchmark"] != "memory"])
+        finding = range_text(bars[~bars["benchmark"].isin(["memory", "opcode", "register-banks"])])
         yield Plot("latency-classes", title, finding, partial(draw_overview, bars[bars["value"] > 0], title))
     yield from curve_plots(cases[is_curve], cases[(cases["benchmark"] == "memory") & cases["value"].notna()])
     for name, rows in cases[~is_curve].groupby("benchmark", sort=False):

@@ -1,12 +1,13 @@
 // The table of commands.
 #include "cli/command.h"
 
-extern const Command all_command, compare_command, cache_command, data_gen_command, devices_command, help_command,
-    list_command, show_command;
+extern const Command all_command, compare_command, cache_command, data_gen_command, devices_command, export_command,
+    help_command, list_command, show_command;
 
 // These follow the suites and `all`.
 static const Command *const others[] = {
-    &data_gen_command, &cache_command, &devices_command, &list_command, &show_command, &compare_command, &help_command,
+    &data_gen_command, &cache_command,   &devices_command, &list_command,
+    &show_command,     &compare_command, &export_command,  &help_command,
 };
 
 static Command suite_command(const Suite *suite) {

@@ -6,6 +6,7 @@ sources += files(
     'compare.c',
     'devices.c',
     'dry_run.c',
+    'export.c',
     'help.c',
     'list.c',
     'paths.c',

@@ -127,14 +127,31 @@ static const Suite *suite_of(const Section *section) {
     return suite ? suite : &unknown;
 }
 
+// The sections of a suite that sets its GPUs side by side; otherwise none. The caller frees the array.
+static const Section **peers_of(const Records *records, const Section *section, size_t *count) {
+    const Section **peers = NULL;
+    *count = 0;
+    for (size_t i = 0; i < records_section_count(records) && suite_of(section)->side_by_side; i++)
+        if (equal(records_section(records, i)->suite, section->suite))
+            *PUSH(peers, *count) = records_section(records, i);
+    return peers;
+}
+
 static void present_section(Records *records, const Section *section, View view, Report *report) {
     const Suite *suite = suite_of(section);
+    size_t peer_count;
+    SCOPED_FREE const Section **peers = peers_of(records, section, &peer_count);
+    if (peer_count > 1 && peers[0] == section) {
+        report_heading(report, "%s, side by side", section->suite);
+        suite->side_by_side(records, peers, peer_count, view == VIEW_SUMMARY, report);
+        records_select(records, section);
+    }
     SCOPED_FREE char *machine = machine_of(section);
     report_heading(report, "%s%s", section->suite, machine);
     if (!*section->gpu && *section->arch)
         report_text(report,
                     "These figures are static: they come from compiling and analysis, and nothing ran on a GPU.");
-    if (view == VIEW_FULL)
+    if (view == VIEW_FULL && peer_count < 2)
         call(suite->tabulate ? suite->tabulate : tabulate_plainly, records, report);
     call(suite->summarise, records, report);
 }

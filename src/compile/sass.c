@@ -180,6 +180,11 @@ bool sass_parse(const char *listing, Sass *sass, Error *err) {
     return ok || FAIL_IN(err, "line %zu of the disassembly", number);
 }
 
+bool sass_of_binary(const Binary *binary, Sass *sass, Error *err) {
+    SCOPED(text_free) Text listing = {0};
+    return disassemble(binary, &listing, err) && sass_parse(text_string(&listing), sass, err);
+}
+
 void sass_free(Sass *sass) {
     for (size_t k = 0; k < sass->count; k++) {
         SassKernel *kernel = &sass->kernels[k];
@@ -197,4 +202,26 @@ const SassKernel *sass_kernel(const Sass *sass, const char *name) {
         if (equal(sass->kernels[k].name, name))
             return &sass->kernels[k];
     return NULL;
+}
+
+size_t sass_list(Text *text, const SassKernel *kernel, size_t begin, size_t end) {
+    size_t called = kernel->count;
+    text_append(text, "        stall  sets  waits\n");
+    for (size_t i = begin; i < end; i++) {
+        const SassInstruction *in = &kernel->instructions[i];
+        char waits[SASS_SCOREBOARDS + 1] = "-";
+        for (int board = 0, count = 0; board < SASS_SCOREBOARDS; board++)
+            if (in->wait_mask >> board & 1)
+                waits[count++] = (char)('0' + board);
+        text_printf(text, "  %04x  %5d  %4c  %5s  ", in->address, in->stall_cycles,
+                    in->write_scoreboard < 0 ? '-' : '0' + in->write_scoreboard, waits);
+        if (in->target < 0)
+            text_printf(text, "%s\n", in->text);
+        else
+            text_printf(text, "%.*s%04x\n", (int)strcspn(in->text, "`"), in->text,
+                        kernel->instructions[in->target].address);
+        if (in->flow == FLOW_CALL && in->target >= 0)
+            called = MIN(called, (size_t)in->target);
+    }
+    return called;
 }

@@ -5,7 +5,7 @@
 // writes are inferred from its text: its operands' order, and the widths that its opcode implies.
 #pragma once
 
-#include "base/text.h"
+#include "compile/build.h"
 
 // Registers of every kind share one numbering: R5 is SASS_R + 5, UP1 is SASS_UP + 1. RZ, URZ, PT and UPT have none.
 enum { SASS_R = 0, SASS_UR = 256, SASS_P = 512, SASS_UP = 520, SASS_REGISTERS = 528 };
@@ -64,9 +64,14 @@ typedef struct {
 
 // Free `sass`, which starts as {0}, whether or not this succeeds.
 bool sass_parse(const char *listing, Sass *sass, Error *err);
+bool sass_of_binary(const Binary *binary, Sass *sass, Error *err); // disassembles it first
 void sass_free(Sass *sass);
 
 const SassKernel *sass_kernel(const Sass *sass, const char *name); // NULL where it has none
+
+// Appends a range of instructions with their stall counts and scoreboards. Gives the first instruction that the range
+// calls, or the kernel's end.
+size_t sass_list(Text *text, const SassKernel *kernel, size_t begin, size_t end);
 
 // Whether the opcode is `stem` or goes on from it with a dot: IMAD.MOV.U32 is "IMAD" and "IMAD.MOV", but not "IMA".
 bool sass_is(const SassInstruction *instruction, const char *stem);

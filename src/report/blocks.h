@@ -9,7 +9,14 @@ struct Table {
     size_t column_count;
     Strings *rows;
     size_t row_count;
+    struct ShortCell *short_cells; // in the order of the cells
+    size_t short_count;
 };
+
+typedef struct ShortCell {
+    size_t row, column;
+    char *text;
+} ShortCell;
 
 typedef enum { BLOCK_HEADING, BLOCK_TEXT, BLOCK_LISTING, BLOCK_TABLE } BlockKind;
 

@@ -66,6 +66,21 @@ static void plain_table(const Table *table, Text *out) {
         plain_row(table, &table->rows[row], widths, out);
 }
 
+static void shortened_table(const Table *table, Text *out) {
+    Table shown = *table;
+    SCOPED_FREE Strings *rows = shown.rows = xcalloc(table->row_count, sizeof *rows);
+    for (size_t row = 0, next = 0; row < table->row_count; row++) {
+        for (size_t column = 0; column < table->rows[row].count; column++) {
+            bool is_short = next < table->short_count && table->short_cells[next].row == row &&
+                            table->short_cells[next].column == column;
+            strings_add(&rows[row], "%s", is_short ? table->short_cells[next++].text : table->rows[row].items[column]);
+        }
+    }
+    plain_table(&shown, out);
+    for (size_t row = 0; row < table->row_count; row++)
+        strings_free(&rows[row]);
+}
+
 void render_plain(const Block *block, Text *out) {
     if (block->kind == BLOCK_LISTING) {
         text_append(out, block->text);
@@ -77,7 +92,7 @@ void render_plain(const Block *block, Text *out) {
         wrap(block, out);
     }
     if (block->table)
-        plain_table(block->table, out);
+        (block->table->short_count ? shortened_table : plain_table)(block->table, out);
 }
 
 static void markdown_escape(const char *text, Text *out) {

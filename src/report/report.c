@@ -21,6 +21,9 @@ Report *report_create(void) {
 static void table_free(Table *table) {
     for (size_t i = 0; i < table->row_count; i++)
         strings_free(&table->rows[i]);
+    for (size_t i = 0; i < table->short_count; i++)
+        free(table->short_cells[i].text);
+    free(table->short_cells);
     strings_free(&table->headers);
     free(table->aligns);
     free(table->rows);
@@ -110,6 +113,11 @@ void table_cell(Table *table, const char *format, ...) {
     FORMAT_LINE();
     Strings *row = &table->rows[table->row_count - 1];
     *PUSH(row->items, row->count) = line;
+}
+
+void table_shorten(Table *table, const char *text) {
+    size_t row = table->row_count - 1;
+    *PUSH(table->short_cells, table->short_count) = (ShortCell){row, table->rows[row].count - 1, utf8_one_line(text)};
 }
 
 void table_number(Table *table, double value, int decimals) {

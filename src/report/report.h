@@ -19,6 +19,9 @@ void table_row(Table *table);
 void table_cell(Table *table, const char *format, ...) PRINTF_LIKE(2);
 void table_number(Table *table, double value, int decimals); // "-" for NaN
 
+// A shorter text for the last cell, which only the plain table for a terminal uses.
+void table_shorten(Table *table, const char *text);
+
 // Several columns of one alignment, and a new row that starts with these cells. Lists end at the first NULL.
 #define TABLE_COLUMNS(table, align, ...) table_columns(table, align, (const char *const[]){__VA_ARGS__, NULL})
 #define TABLE_ROW(table, ...) table_row_of(table, (const char *const[]){__VA_ARGS__, NULL})

@@ -1,5 +1,5 @@
-#include "microbench/catalog.h"
-#include "microbench/probe.h"
+#include "microbench/forms/catalog.h"
+#include "microbench/forms/probe.h"
 #include "tests/unit.h"
 
 #define HEADER "gpuchar-catalog 1\n"
@@ -90,6 +90,43 @@ static void the_built_in_catalog_has_400_distinct_forms(UNUSED_STATE) {
     assert_true(untagged.list.count >= 400);
 }
 
+static void reads_lists_of_architectures_boxes_and_divided_counts(UNUSED_STATE) {
+    SCOPED(catalog_free) Catalog catalog = {0};
+    Error err;
+    assert_succeeds(
+        catalog_parse(&catalog,
+                      HEADER "copy/{64} sm=120a,100a box=32x8 x=f32*$1/2 prefetch.tensormap [%map]; mov.b32 x0, 1;\n",
+                      &err),
+        err);
+    const Form *form = &catalog.forms[0];
+    assert_true(form->box[0] == 32 && form->box[1] == 8 && form->box[2] == 0 && register_of(form, 'x')->count == 32);
+    assert_true(form_supported(form, 100, &err) && form_supported(form, 120, &err));
+    assert_false(form_supported(form, 103, &err));
+    assert_string_equal(err.message, "needs sm_120a or sm_100a");
+
+    static const char *const refused[][2] = {
+        {"sm=100,120a nop;", "suffix a"},         {"box=6 nop;", "multiple of 4"},
+        {"box=256x256 nop;", "at most 8192"},     {"box=4x1x1x1x1x1 nop;", "at most 5"},
+        {"x=f32*7/2 nop;", "not a whole number"}, {"prefetch.tensormap [%map];", "needs a setting"},
+    };
+    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+        assert_false(catalog_add_snippet(&catalog, refused[i][0], &err));
+        assert_contains(err.message, refused[i][1]);
+    }
+}
+
+static void a_name_that_a_form_declares_stays_its_own(UNUSED_STATE) {
+    SCOPED(catalog_free) Catalog catalog = {0};
+    Error err;
+    assert_succeeds(catalog_add_snippet(&catalog, "add.u32 x, x, %barrier; setup: .reg .b32 %barrier;", &err), err);
+    assert_succeeds(catalog_add_snippet(&catalog, ".reg .b32 %tmem, %map; add.u32 x, %map, %tmem;", &err), err);
+    for (size_t i = 0; i < catalog.count; i++) {
+        SCOPED(text_free) Text ptx = {0};
+        probe_write(&ptx, "k", &catalog.forms[i], CHAIN_PLAIN);
+        assert_null(strstr(ptx.data, "shared_buffer"));
+    }
+}
+
 static void chains_cross_or_guard_their_steps(UNUSED_STATE) {
     SCOPED(catalog_free) Catalog catalog = {0};
     SCOPED(text_free) Text crossed = {0};
@@ -121,6 +158,8 @@ int main(void) {
         cmocka_unit_test(names_the_line_and_the_cause),
         cmocka_unit_test(a_snippet_takes_its_types_from_the_opcode),
         cmocka_unit_test(the_built_in_catalog_has_400_distinct_forms),
+        cmocka_unit_test(reads_lists_of_architectures_boxes_and_divided_counts),
+        cmocka_unit_test(a_name_that_a_form_declares_stays_its_own),
         cmocka_unit_test(chains_cross_or_guard_their_steps),
         cmocka_unit_test(interleaves_three_operand_steps_alone),
     };

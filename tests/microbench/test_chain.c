@@ -1,7 +1,8 @@
 // The checker, on what ptxas really makes of chains that it folds and of chains that it keeps.
 #include "compile/build.h"
-#include "microbench/chain.h"
-#include "microbench/probe.h"
+#include "microbench/forms/catalog.h"
+#include "microbench/forms/chain.h"
+#include "microbench/forms/probe.h"
 #include "tests/unit.h"
 
 typedef struct {
@@ -18,6 +19,9 @@ static const Example examples[] = {
     {"popc.b32 x,x;", CHAIN_PLAIN, NULL, "POPC"},
     {"steps=4 div.rn.f32 x,a,x;", CHAIN_PLAIN, NULL, "FCHK"},
     {"steps=2 div.u64 x,a,x;", CHAIN_PLAIN, NULL, "CALL.REL.NOINC"}, // the dependence runs through a subroutine
+    {"div.full.f32 x,x,a;", CHAIN_PLAIN, "once, outside the steps"}, // the divisor never changes
+    {"steps=4 div.u32 x,x,a;", CHAIN_PLAIN, "once, outside the steps"},
+    {"div.approx.ftz.f32 x,x,a;", CHAIN_PLAIN, "once, outside the steps"},
     {"steps=2 fma.rn.f32 x,x,a,b;", CHAIN_PLAIN, "before the loop's own counter"},
     {"add.s32 x,x,a;", CHAIN_PLAIN, "0.5 instructions per step"},
     {"add.s64 x,x,a;", CHAIN_PLAIN, "do not each depend"}, // two steps in two instructions, side by side

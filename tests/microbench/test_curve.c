@@ -1,6 +1,6 @@
 // Inference, against simulated sectored LRU caches that are walked in the order of the real rings.
-#include "microbench/curve.h"
 #include "microbench/layout.h"
+#include "microbench/memory/curve.h"
 #include "tests/unit.h"
 
 #include <string.h>
@@ -70,7 +70,7 @@ static void finds_capacity_line_and_sector(UNUSED_STATE) {
             int line_bytes = 0, sector_bytes = 0;
             assert_in_range(plateau->capacity_bytes, cache->capacity_bytes, cache->capacity_bytes * 1.02);
             assert_true(curve_find_line(&meter, plateau, &line_bytes, &err));
-            assert_true(curve_find_sector(&meter, plateau, 4 * plateau->capacity_bytes, &sector_bytes, &err));
+            assert_true(curve_find_fetch(&meter, plateau, 4 * plateau->capacity_bytes, &sector_bytes, &err));
             assert_int_equal(line_bytes, cache->line_bytes);
             assert_int_equal(sector_bytes, cache->sector_bytes);
         }
@@ -85,8 +85,36 @@ static void a_flat_curve_gives_no_sizes(UNUSED_STATE) {
     int sector_bytes = -1;
     assert_true(curve_find_plateaus(&meter, &(Sweep){4L * KIB, 64L * KIB, 128, 48}, &plateaus, &err));
     assert_true(plateaus.count == 1 && plateaus.items[0].capacity_bytes == 0);
-    assert_true(curve_find_sector(&meter, &plateaus.items[0], 64L * KIB, &sector_bytes, &err));
+    assert_true(curve_find_fetch(&meter, &plateaus.items[0], 64L * KIB, &sector_bytes, &err));
     assert_int_equal(sector_bytes, 0);
+}
+
+static void counts_the_ways_unless_no_set_shows(UNUSED_STATE) {
+    Cache caches[2] = {{16 * KIB, 128, 32, 30}, {1024 * KIB, 128, 32, 250}};
+    Meter meter = {simulate, caches};
+    int ways = 0, most_lines = 0;
+    Error err;
+    assert_true(curve_find_ways(&meter, &(Plateau){30, .capacity_bytes = 16L * KIB}, 128, 4096L * KIB, &ways,
+                                &most_lines, &err));
+    assert_int_equal(ways, WAYS);
+
+    caches[0].capacity_bytes = 31 * WAYS * 128; // with a prime number of sets, as if they were hashed
+    Plateau hashed = {30, .capacity_bytes = caches[0].capacity_bytes};
+    assert_true(curve_find_ways(&meter, &hashed, 128, 4096L * KIB, &ways, &most_lines, &err));
+    assert_true(ways == 0 && most_lines > WAYS);
+}
+
+static void finds_the_period_of_conflicts(UNUSED_STATE) {
+    assert_int_equal(conflict_period((double[]){1, 2, 1, 2, 1, 2, 1, 2}, 8), 2);
+    assert_int_equal(conflict_period((double[]){1, 1.05, 1, 1.5, 1, 1, 1, 1.5}, 8), 4);
+    assert_int_equal(conflict_period((double[]){1, 1, 1, 1, 1, 1, 1, 1}, 8), 0);
+    assert_int_equal(conflict_period((double[]){1, 2, 2, 2, 1, 2, 1, 2}, 8), 0);
+}
+
+static void a_ring_read_twice_visits_the_same_lines(UNUSED_STATE) {
+    Ring once = {5, 1 << 24, 7, true}, twice = {10, 1 << 24, 7, true, true};
+    for (unsigned position = 0; position < twice.nodes; position++)
+        assert_int_equal(ring_offset(&twice, position), ring_offset(&once, position / 2) + position % 2 * 8ULL);
 }
 
 static void a_ring_visits_every_node_once(UNUSED_STATE) {
@@ -107,9 +135,9 @@ static void a_ring_visits_every_node_once(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(finds_capacity_line_and_sector),
-        cmocka_unit_test(a_flat_curve_gives_no_sizes),
-        cmocka_unit_test(a_ring_visits_every_node_once),
+        cmocka_unit_test(finds_capacity_line_and_sector),          cmocka_unit_test(a_flat_curve_gives_no_sizes),
+        cmocka_unit_test(counts_the_ways_unless_no_set_shows),     cmocka_unit_test(finds_the_period_of_conflicts),
+        cmocka_unit_test(a_ring_read_twice_visits_the_same_lines), cmocka_unit_test(a_ring_visits_every_node_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 """The latency suite from the command line: its static half anywhere, and its measurements on a GPU."""
 
 import json
+import os
 import re
 
 import pytest
@@ -10,6 +11,8 @@ import made_up
 STATIC = ("latency", "--arch", "sm_90")
 CHECKED_IN_FULL = ["sm_80", "sm_90", "sm_100", "sm_120"]
 SAMPLE = ["fma.rn.f32 x,x,a,b;", "chain=guarded xor.b32 x,x,a;", "steps=4 div.rn.f32 x,a,x;", "expect=BAR bar.sync 0;"]
+NEVER_RUN = r"tcgen05|e2m1|e2m3|e3m2|ue8m0|f32x2|f32/three"
+TWINS = [(r"\.u(?=\d)", ".s"), (r"\.r[zmp]", ".rn"), ("max", "min"), (r"^(v?)sub", r"\1add")]
 CATALOG = """gpuchar-catalog 1
 [mine]
 mul.{f32,f64}   $ x, x, a;
@@ -42,12 +45,21 @@ def assert_mostly_verified(results):
         assert record["metrics"].get("chain_verified", False) == (record["status"] == "ok"), record
 
 
+def without_near_twins(gpuchar):
+    """Filters that leave out each form that differs from another only in a sign, a rounding or a direction."""
+    cases = [case for case in gpuchar.records("latency", "--dry-run") if case["type"] == "case"]
+    names = dict.fromkeys(case["variant"] for case in cases)
+    twins = {name for name in names for old, new in TWINS if (re.sub(old, new, name) in names and re.search(old, name))}
+    return [f"--filter={name}" for name in names if name not in twins]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("arch", CHECKED_IN_FULL)
 def test_the_whole_catalog_survives_compilation(gpuchar, architectures, arch):
     if arch not in architectures:
         pytest.skip(f"this toolkit is older than {arch}")
-    results = gpuchar.results("latency", "--arch", arch)
+    whole = arch == "sm_90" or os.environ.get("GPUCHAR_TEST_FULL")
+    results = gpuchar.results("latency", "--arch", arch, *([] if whole else without_near_twins(gpuchar)))
     assert_mostly_verified(results)
     assert all(record["source"] == "static" and record["value"] is None for record in results)
 
@@ -59,6 +71,22 @@ def test_the_whole_catalog_survives_compilation(gpuchar, architectures, arch):
     assert forms["popc.b32"]["metrics"]["stall_bound"] == "lower"
     assert forms["bar.sync/256-threads"]["metrics"]["verified_by"] == "opcode-order"
     assert any(name.startswith("wgmma") for name in forms) == (arch == "sm_90")
+
+    assert arch != "sm_90" or sum(record["status"] == "ok" for record in forms.values()) >= 800
+    for name, record in forms.items():
+        if name.startswith(("div.", "rem.")) and record["status"] == "ok":  # its reciprocal is in every step
+            assert any(
+                op.startswith(("MUFU", "CALL")) and count >= 1 for op, count in record["metrics"]["sass"].items()
+            )
+        assert record["metrics"].get("never_run", False) == bool(re.search(NEVER_RUN, name)), name
+    assert any(name.startswith("tcgen05.mma") and forms[name]["status"] == "ok" for name in forms) == (arch == "sm_100")
+
+    opcodes = {name: record for name, record in by_variant(results, "opcode").items() if record["status"] == "ok"}
+    assert len(opcodes) >= 65 and opcodes["IADD3"]["metrics"]["sass"] == {"IADD3": 1}
+    for name, record in opcodes.items():
+        others = [op for op in record["metrics"]["sass"] if not op.startswith((name, "NOP", "UIADD3", "UMOV"))]
+        assert len(others) == ("helper" in record["metrics"]), record
+    assert all(record["status"] == "ok" for record in by_variant(results, "bandwidth").values())
 
     for name, record in by_variant(results, "memory").items():
         if (arch, name) != ("sm_80", "shared-distributed"):
@@ -77,6 +105,32 @@ def test_a_sample_compiles_for_every_other_target(gpuchar):
             assert "set GPUCHAR_NVDISASM" in gpuchar.run("latency", "--arch", arch, *snippets(*SAMPLE), code=3).stderr
             continue
         assert [record["status"] for record in results] == ["ok"] * len(SAMPLE), results
+
+
+@pytest.mark.slow
+def test_the_slower_probes_have_the_intended_code(gpuchar):
+    names = ["level-1", "atomic", "three-in-one-bank/reuse-2", "fma.rn.f16x2", "*m64n64k16.f32.f16.f16"]
+    classes = ["tlb", "l2-map", "register-banks", "peak", "instruction-cache"]
+    results = gpuchar.results(*STATIC, "--class", ",".join(classes), "--show-sass", *(f"--filter={n}" for n in names))
+    assert sorted((r["benchmark"], r["status"]) for r in results) == sorted((c, "ok") for c in [*classes, "peak"])
+    listing = by_variant(results)["three-in-one-bank/reuse-2"]["metrics"]["listing"]
+    sources = re.findall(r"FFMA R\d+, R(\d+)\.reuse, R(\d+)\.reuse, R(\d+)\n", listing)
+    assert len(sources) > 200 and {(int(b) - int(a), int(c) - int(a)) for a, b, c in sources} == {(8, 16)}
+
+
+def test_the_slower_probes_run_only_when_named(gpuchar):
+    def classes(*flags):
+        return {case["benchmark"] for case in gpuchar.records(*STATIC, "--dry-run", *flags) if case["type"] == "case"}
+
+    assert classes("--class", "all") - classes() == {"tlb", "l2-map", "register-banks", "instruction-cache", "peak"}
+    assert classes("--class", "usual,tlb") - classes() == {"tlb"} and {"opcode", "store"} <= classes()
+
+
+@pytest.mark.parametrize("suite", ["latency", "sweep gen:banded", "spill", "nested", "pipeline", "all"])
+@pytest.mark.parametrize("flags", [[], ["--shard", "2/2"], ["--resume"]], ids=["plain", "shard", "resume"])
+def test_a_filter_that_matches_nothing_is_bad_usage(gpuchar, tmp_path, suite, flags):
+    done = gpuchar.run(*suite.split(), "--arch", "sm_90", "--filter", "nonsense", *flags, "-o", tmp_path / "x", code=2)
+    assert "matches no variant" in done.stderr and not (tmp_path / "x").exists()
 
 
 def test_each_snippet_has_its_own_fate(gpuchar):
@@ -151,7 +205,15 @@ def test_measurements_are_consistent(gpuchar):
         assert forms[name]["metrics"]["issue_cycles"] < forms[name]["value"]
     assert forms["div.rn.f32/slow"]["value"] > forms["div.rn.f32"]["value"]
 
+    opcodes = {name: record["metrics"] for name, record in by_variant(results, "opcode").items()}
+    pipes = [opcodes[name]["pipe"] for name in ["LOP3", "IADD3", "IMAD", "DFMA", "MUFU.RCP", "POPC", "LDS"]]
+    assert pipes == ["alu", "alu", "fmaheavy", "fp64", "xu", "xu", "lsu"]
+    assert forms["st.shared.u32"]["value"] > forms["ld.shared.u32"]["value"]
+
     memory = by_variant(results, "memory")
+    assert memory["l2"]["metrics"]["sector_bytes"] <= memory["l2"]["metrics"]["fetch_bytes"]
+    assert all({"ways", "ways_unknown"} & set(memory[name]["metrics"]) for name in ["constant", "l1", "l2"])
+    assert memory["atomic-shared/1024-threads"]["value"] > 10 * memory["atomic-shared/1-thread"]["value"]
     for faster_first in [["l1", "l2", "dram", "host"], ["shared", "shared-4-way", "shared-32-way"]]:
         cycles = [memory[name]["value"] for name in faster_first]
         assert cycles == sorted(set(cycles))
@@ -160,6 +222,24 @@ def test_measurements_are_consistent(gpuchar):
     assert (
         bandwidth["l1"]["metrics"]["gbps"] > bandwidth["l2"]["metrics"]["gbps"] > bandwidth["dram"]["metrics"]["gbps"]
     )
+
+
+@pytest.mark.gpu
+def test_the_slower_probes_are_consistent(gpuchar):
+    names = ["level-*", "load", "atomic", "*bank*", "fma.rn.f32"]
+    classes = "tlb,l2-map,register-banks,instruction-cache,peak"
+    results = gpuchar.results("latency", "--class", classes, *(f"--filter={name}" for name in names))
+    banks = by_variant(results, "register-banks")
+    assert banks["two-in-one-bank"]["metrics"]["banks"] in (2, 4)
+    assert banks["three-in-one-bank"]["value"] > banks["three-in-one-bank/reuse-2"]["value"]
+    for benchmark, size in [("tlb", "reach_bytes"), ("instruction-cache", "capacity_bytes")]:
+        sizes = [r["metrics"][size] for r in by_variant(results, benchmark).values() if size in r["metrics"]]
+        assert sizes and sizes == sorted(set(sizes))
+    maps = by_variant(results, "l2-map")
+    assert len(set(maps["load"]["metrics"]["sms"])) == len(maps["load"]["samples"])
+    assert maps["atomic"]["value"] >= maps["load"]["value"]
+    peak = by_variant(results, "peak")["fma.rn.f32"]["metrics"]
+    assert 0.5 < peak["tflops"] / peak["clock_tflops"] < 1.02
 
 
 @pytest.mark.gpu

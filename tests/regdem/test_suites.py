@@ -18,7 +18,12 @@ SOURCES = [
 FULL = ["latency", "sweep gen:rmat,scale=6 --workload all --precision all", "pipeline --quick", "nested --quick"]
 
 # A suite loads these only where there is a GPU.
-HELPERS = ["measure/timer.cu", "microbench/bandwidth.cu", "workloads/balance/check.cu", "workloads/spill/compare.cu"]
+HELPERS = [
+    "measure/timer.cu",
+    "microbench/memory/bandwidth.cu",
+    "workloads/balance/check.cu",
+    "workloads/spill/compare.cu",
+]
 
 
 @pytest.mark.slow
