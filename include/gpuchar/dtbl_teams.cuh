@@ -76,6 +76,11 @@ template <class Function> struct DtblTeams {
         }
     }
 
+    // All threads of the block call it, and agree. It may miss teams that are being launched.
+    __device__ __forceinline__ bool holds_over(unsigned teams) const {
+        return __syncthreads_or(*(volatile unsigned *)&own().tops[turn] - bottom > teams);
+    }
+
     // As dtbl_serve, once the block has run its own.
     template <class... Context> __device__ __forceinline__ void serve(Context &&...context) {
         dtbl_serve<Blocks>(dtbl, *this, context...);

@@ -141,3 +141,9 @@ def test_an_emitted_project_builds_and_passes_its_check(gpuchar, tmp_path, model
         subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     for seeds in ([], ["77"]):
         assert subprocess.check_output([tmp_path / "build" / "check", *seeds], text=True).startswith("ok: ")
+
+
+@pytest.mark.gpu
+def test_every_application_is_right_plain_and_chained(gpuchar):
+    results = gpuchar.results("pipeline", "--model", "plain,kbk-graph,hybrid", "--quick", "--repeat", 3, *UNTUNED)
+    assert [result["status"] for result in results] == ["ok"] * 18

@@ -62,7 +62,7 @@ static bool prepare(Runners *all, size_t index, Contender *contender, double *ne
     json_set_integer(runner->c->metrics, "rounds", all->scenario->rounds);
     job_preparing(all->scenario->job);
     return open_runner(all, index, err) && runner_tune(runner, &all->census, never_us, err) &&
-           describe_resources(runner, &all->builds[index], runner->choice.shape.threads, err) &&
+           describe_resources(runner, &all->builds[index], runner_parent_threads(runner), err) &&
            count_launches(runner, err) && contender_repeat(contender, json_integer(runner->c->params, "repeat"), err);
 }
 
@@ -91,7 +91,7 @@ static void describe_statically(const Runners *all) {
     Error err;
     for (size_t i = 0; i < all->count; i++) {
         const Runner *runner = &all->runners[i];
-        if (describe_resources(runner, &all->builds[i], runner->mode->shapes->threads, &err))
+        if (describe_resources(runner, &all->builds[i], runner_shapes(runner)->threads, &err))
             case_static(runner->c);
         else
             case_fail(runner->c, &err);

@@ -56,7 +56,7 @@ typedef struct {
     unsigned round, first_piece, pieces;
 } Level;
 
-// The forms of a kernel; see worker.cuh.
+// The forms of a kernel; see kernels.cuh.
 typedef enum { FORM_TIMED, FORM_COUNTED, FORM_ALWAYS, FORM_NEVER, FORMS } Form;
 extern const char *const form_suffixes[FORMS];
 
@@ -88,7 +88,8 @@ bool runner_open(Runner *runner, const Binary *binary, Error *err);
 void runner_free(Runner *runner);
 
 Form runner_form(const Runner *runner);
-const GridShape *runner_shapes(const Runner *runner); // its mode's, but for launch-cost
+unsigned runner_parent_threads(const Runner *runner);
+const GridShape *runner_shapes(const Runner *runner); // its mode's, as they suit the application
 
 // Takes on a choice, under which at most `blocks` child blocks are launched in a repetition.
 bool runner_choose(Runner *runner, Choice choice, uint64_t blocks, Error *err);

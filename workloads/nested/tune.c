@@ -166,7 +166,9 @@ static bool stepped(const Search *search, Choice *choice, int setting, bool up) 
         return search->any_threshold && choice->threshold >= LOWEST_THRESHOLD &&
                census_children(search->census, choice->threshold);
     default:
-        shape->blocks_per_sm = shape->blocks_per_sm ? shape->blocks_per_sm / 2 : MOST_BLOCKS_PER_SM;
+        shape->blocks_per_sm = shape->blocks_per_sm         ? shape->blocks_per_sm / 2
+                               : choice->threshold == NEVER ? MOST_BLOCKS_PER_SM
+                                                            : MOST_BLOCKS_PER_SM * CHILD_THREADS / shape->threads;
         return !up && shape->blocks_per_sm;
     }
     return shape->lanes >= 2 && shape->lanes <= WARP_THREADS && shape->span >= shape->lanes &&
@@ -196,7 +198,7 @@ static void describe_choice(const Runner *runner) {
         json_set_text(metrics, "threshold", "never");
     else
         json_set_integer(metrics, "threshold", runner->choice.threshold);
-    json_set_integer(metrics, "parent_block", runner->choice.shape.threads);
+    json_set_integer(metrics, "parent_block", runner_parent_threads(runner));
     if (runner->choice.shape.lanes) {
         json_set_integer(metrics, "piece_lanes", runner->choice.shape.lanes);
         json_set_integer(metrics, "piece_iterations", runner->choice.shape.span);

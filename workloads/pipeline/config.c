@@ -20,7 +20,7 @@ static cJSON *group_to_json(const Mapping *mapping, const Program *program, cons
         json_set_integer(json, "rounds", mapping->rounds);
     if (model_is_kbk(group->model) && mapping->chained)
         json_set_flag(json, "chained", true);
-    if (model_is_kbk(group->model) && mapping->overlap)
+    if (!model_persistent(group->model) && mapping->overlap)
         json_set_flag(json, "overlap", true);
     cJSON *stages = cJSON_AddArrayToObject(json, "stages");
     for (int s = group->first; s <= group->last; s++) {
@@ -89,7 +89,7 @@ static const struct {
     [KBK] = {"model, rounds, chained, overlap, stages", "name, blocks, batch"},
     [KBK_GRAPH] = {"model, rounds, chained, overlap, stages", "name, blocks, batch"},
     [DYNAMIC] = {"model, stages", "name"},
-    [PLAIN] = {"model, rounds, stages", "name, blocks"},
+    [PLAIN] = {"model, rounds, overlap, stages", "name, blocks"},
     [MEGAKERNEL] = {"model, sms, blocks, stages", "name, batch"},
     [FUSED] = {"model, sms, blocks, stages", "name, batch, keep"},
     [FINE] = {"model, sms, stages", "name, blocks, batch"},

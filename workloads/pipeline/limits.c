@@ -72,10 +72,10 @@ bool mapping_fits(const Mapping *mapping, const Program *program, int sm_count, 
         return false;
     if ((ordered_group(mapping) || model == PLAIN) && (mapping->rounds < 1 || mapping->rounds > MAX_ROUNDS))
         return FAIL_AS(err, ERROR_SKIPPED, "a loop has %d rounds, and not 1 to %d", mapping->rounds, MAX_ROUNDS);
-    if (model == PLAIN)
-        return plain_fits(mapping, program, err);
     if (!order_fits(mapping, program, err))
         return false;
+    if (model == PLAIN)
+        return plain_fits(mapping, program, err);
     for (int s = 0; s < program->stage_count; s++)
         if (!stage_fits(mapping, program, s, err))
             return false;

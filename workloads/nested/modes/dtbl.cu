@@ -1,6 +1,6 @@
 // Each child is an aggregated group of teams. Under FOLLOW_UP the parents have a kernel of their own, which runs none.
 #include "gpuchar/dtbl_teams.cuh"
-#include "workloads/nested/worker.cuh"
+#include "workloads/nested/kernels.cuh"
 
 template <bool COUNTED> struct Launched {
     Loop loop;
@@ -16,7 +16,7 @@ template <> struct Launched<true> {
 };
 
 template <bool COUNTED> struct Group : DtblTeamFunction {
-    static constexpr unsigned threads = CHILD_THREADS;
+    static constexpr unsigned threads = RESIDENT_THREADS, room = 2 * threads;
     static constexpr bool launches = DEPTH > 1;
 #ifndef ORDERED
     static constexpr bool ordered = false;
@@ -62,9 +62,10 @@ template <bool COUNTED, bool ALWAYS> struct Groups : Launcher {
 };
 
 // Serving keeps addresses in registers that it could as well work out again, so the compiler is asked to hold back.
-constexpr int RESIDENT_BLOCKS = DEPTH > 1 ? 8 : ITEMS > 2 ? 10 : 12;
+constexpr int RESIDENT_BLOCKS = (DEPTH > 1 || ITEMS > 2 ? 1024 : 1536) / RESIDENT_THREADS;
 
-// A block does its share of the parents, each lot with the groups that stay, and then serves. Under the threshold
+// A block does its share of the parents, with the groups that stay, and then serves. It lets a few of those wait
+// for the next parents, so that their loads overlap. Under the threshold
 // `never` its grid need not be resident.
 template <bool COUNTED, bool ALWAYS, bool HAS_PARENTS, bool SERVES>
 INLINE void run_kernel(const App &app, const ModeArgument &mode) {
@@ -76,11 +77,12 @@ INLINE void run_kernel(const App &app, const ModeArgument &mode) {
         teams.open();
     worker.open();
 #pragma unroll 1
-    for (unsigned first = blockIdx.x * CHILD_THREADS; HAS_PARENTS && first < app.parents;
-         first += gridDim.x * CHILD_THREADS) {
+    for (unsigned first = blockIdx.x * RESIDENT_THREADS; HAS_PARENTS && first < app.parents;
+         first += gridDim.x * RESIDENT_THREADS) {
         worker.run_parent(first + threadIdx.x);
         worker.flush();
-        if (keeps)
+        bool last = app.parents - first <= gridDim.x * RESIDENT_THREADS;
+        if (keeps && (DEPTH > 1 || last || teams.holds_over(RESIDENT_THREADS / 8)))
             teams.run_own(worker);
     }
     if (serves)
@@ -89,9 +91,9 @@ INLINE void run_kernel(const App &app, const ModeArgument &mode) {
 }
 
 #if FOLLOW_UP
-PIECE_KERNELS(parents, (CHILD_THREADS), run_kernel<COUNTED, ALWAYS, true, false>(app, mode))
-PIECE_KERNELS(children, (CHILD_THREADS, RESIDENT_BLOCKS), run_kernel<COUNTED, ALWAYS, false, true>(app, mode))
+PIECE_KERNELS(parents, (RESIDENT_THREADS), run_kernel<COUNTED, ALWAYS, true, false>(app, mode))
+PIECE_KERNELS(children, (RESIDENT_THREADS, RESIDENT_BLOCKS), run_kernel<COUNTED, ALWAYS, false, true>(app, mode))
 #else
-PIECE_KERNELS(parents, (CHILD_THREADS, RESIDENT_BLOCKS), run_kernel<COUNTED, ALWAYS, true, true>(app, mode))
+PIECE_KERNELS(parents, (RESIDENT_THREADS, RESIDENT_BLOCKS), run_kernel<COUNTED, ALWAYS, true, true>(app, mode))
 #endif
 NEVER_KERNEL

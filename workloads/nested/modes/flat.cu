@@ -1,4 +1,4 @@
 // Nothing is launched.
-#include "workloads/nested/worker.cuh"
+#include "workloads/nested/kernels.cuh"
 
 KERNELS(parents, (CHILD_THREADS), run_parents<Worker<Flat, COUNTED>>(app, mode))

@@ -3,5 +3,4 @@
 #define OVERLAPS
 #include "workloads/nested/modes/pieces.cuh"
 
-PIECE_KERNELS(children, (CHILD_THREADS), await_previous_kernel();
-              run_pieces<COUNTED, ALWAYS>(app, mode, pieces, mode.recorded))
+PIECE_KERNELS(children, (CHILD_THREADS), run_pieces<COUNTED, ALWAYS>(app, mode, pieces, mode.recorded))

@@ -2,7 +2,7 @@
 // threads runs a piece, so short loops share a warp and long ones spread over the GPU.
 #pragma once
 
-#include "workloads/nested/worker.cuh"
+#include "workloads/nested/kernels.cuh"
 
 // The lanes of `lanes` call it together, and take room with one atomic. A count of 0 adds nothing.
 INLINE void list_loops(const ModeArgument &mode, unsigned lanes, const Loop &loop) {
@@ -51,6 +51,7 @@ template <bool COUNTED, bool ALWAYS>
 INLINE void run_pieces(const App &app, const ModeArgument &mode, const Piece *pieces, unsigned count) {
     Worker<Listing<ALWAYS>, COUNTED> worker = {app, mode};
     unsigned teams = gridDim.x * blockDim.x >> mode.lanes_log2, team = lane_id() >> mode.lanes_log2;
+    await_overlapped();
     worker.open();
     for (unsigned first = (blockIdx.x * blockDim.x + threadIdx.x / 32 * 32) >> mode.lanes_log2; first < count;
          first += teams) {

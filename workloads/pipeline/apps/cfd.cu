@@ -35,6 +35,8 @@ struct Flux : ChunkStage<SWEEPS> {
     using Carried = ChunkFluxes;
 
     STAGE_FUNCTION void run(Task &task, Chunk chunk) {
+        if (task.chained())
+            prefetch_old(chunk.index, task.thread);
         find_flux(chunk.index, task.thread, chunk.sweep, task.carried(params.fluxes[chunk.index]));
         task.pass<TimeStep>(chunk, false);
     }

@@ -1,6 +1,7 @@
 // The work of `cfd` on one cell, which lies `thread` cells into a chunk.
 #pragma once
 
+#include "gpuchar/primitives.cuh"
 #include "workloads/pipeline/apps/cfd.h"
 
 __constant__ Cfd params;
@@ -27,6 +28,14 @@ PORTABLE void find_flux(int chunk, int thread, int sweep, ChunkFluxes &fluxes) {
     if (cell < params.cells)
         conserved_store(fluxes.values, CHUNK_CELLS, thread,
                         euler_cell_flux(state_before(sweep), params.neighbours, params.normals, params.cells, cell));
+}
+
+// What `advance` reads, for where it follows on the same SM.
+PORTABLE void prefetch_old(int chunk, int thread) {
+    int cell = min(chunk * CHUNK_CELLS + thread, params.cells - 1);
+    prefetch_near(params.factors + cell);
+    for (int v = 0; v < EULER_VARIABLES; v++)
+        prefetch_near(params.old + v * params.cells + cell);
 }
 
 PORTABLE void advance(int chunk, int thread, int sweep, const ChunkFluxes &fluxes) {

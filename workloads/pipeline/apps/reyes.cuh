@@ -33,8 +33,9 @@ PORTABLE void write_part(unsigned thread, const Patch &patch, Verdict verdict, i
 
 PORTABLE void dice(unsigned lane, const Patch &patch, Grid &grid) {
 #pragma unroll 1
-    for (int i = lane; i < GRID_POINTS; i += 32)
-        grid.points[i] = grid_point(&patch, i);
+    for (unsigned i = lane; i < GRID_POINTS;
+         i += 32) // an offset that is 0, or the whole patch would be held in registers
+        grid.points[i] = grid_point(&patch + (i >> 31), i);
     if (lane == 0)
         grid.colour = patch.colour;
 }

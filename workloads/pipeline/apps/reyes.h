@@ -6,9 +6,17 @@
 // A patch is diced once it spans at most GRID_SIDE pixels, so a micropolygon is at most about one.
 enum { PATCH_POINTS = 16, GRID_SIDE = 8, GRID_POINTS = (GRID_SIDE + 1) * (GRID_SIDE + 1), MAX_SPLITS = 32 };
 
+// Aligned, so that it takes three loads.
+typedef struct __attribute__((aligned(16))) {
+    Point points[4];
+} Curve;
+
 // A bicubic Bezier patch. Point 4 * v + u.
 typedef struct {
-    Point points[PATCH_POINTS];
+    union {
+        Point points[PATCH_POINTS];
+        Curve rows[4];
+    };
     unsigned colour, splits, padding[2];
 } Patch;
 
@@ -42,32 +50,35 @@ PORTABLE Verdict judge(const Screen *screen, const Spot bounds[2], const Spot co
 
 // Control point `index` of one half of the patch: de Casteljau's steps at 1/2, as binomial weights.
 PORTABLE Point half_point(const Patch *patch, Verdict verdict, int half, int index) {
-    int stride = verdict == SPLIT_U ? 1 : 4, place = index / stride % 4;
-    int degree = half ? 3 - place : place, first = half ? index : index - place * stride;
+    int shift = verdict == SPLIT_U ? 0 : 2, place = index >> shift & 3;
+    int degree = half ? 3 - place : place, first = half ? index : index - (place << shift);
     Point sum = {0, 0, 0};
-    for (int i = 0; i <= degree; i++) {
-        int binomial = i == 0 || i == degree ? 1 : degree;
-        sum = point_add(sum, times((float)(binomial << (3 - degree)), 0.125f), patch->points[first + i * stride]);
+    // All four terms, of which those past the degree weigh nothing, so that lanes stay together.
+    for (int i = 0; i < 4; i++) {
+        int binomial = i > degree ? 0 : i == 0 || i == degree ? 1 : degree;
+        sum = point_add(sum, times((float)(binomial << (3 - degree)), 0.125f),
+                        patch->points[first + (lesser(i, degree) << shift)]);
     }
     return sum;
 }
 
 // The cubic's point at step / GRID_SIDE. The weights are exact.
-PORTABLE Point curve_point(const Point *controls, int stride, int step) {
+PORTABLE Point curve_point(const Point *controls, int step) {
     const int rest = GRID_SIDE - step;
     const int weights[4] = {rest * rest * rest, 3 * rest * rest * step, 3 * rest * step * step, step * step * step};
     Point sum = {0, 0, 0};
     for (int i = 0; i < 4; i++)
-        sum =
-            point_add(sum, times((float)weights[i], 1.0f / (GRID_SIDE * GRID_SIDE * GRID_SIDE)), controls[i * stride]);
+        sum = point_add(sum, times((float)weights[i], 1.0f / (GRID_SIDE * GRID_SIDE * GRID_SIDE)), controls[i]);
     return sum;
 }
 
 PORTABLE Point grid_point(const Patch *patch, int index) {
     Point column[4];
-    for (int v = 0; v < 4; v++)
-        column[v] = curve_point(&patch->points[4 * v], 1, index % (GRID_SIDE + 1));
-    return curve_point(column, 1, index / (GRID_SIDE + 1));
+    for (int v = 0; v < 4; v++) {
+        Curve row = patch->rows[v];
+        column[v] = curve_point(row.points, index % (GRID_SIDE + 1));
+    }
+    return curve_point(column, index / (GRID_SIDE + 1));
 }
 
 typedef struct {

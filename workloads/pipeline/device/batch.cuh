@@ -14,12 +14,12 @@ namespace pipeline_runtime {
 template <unsigned S> INLINE void flush(const Run &run, int model, unsigned targets) {
     constexpr unsigned BYTES = Facts<S>::item_bytes, WORD_BYTES = BYTES % 16 ? BYTES & -BYTES : 16;
     constexpr unsigned WORDS = BYTES / WORD_BYTES;
-    unsigned count = buffers.leaving[S], warps = blockDim.x / 32, lane = lane_id();
+    unsigned count = buffers.leaving[S], warps = (model == DYNAMIC ? blockDim.x : BLOCK_THREADS) / 32, lane = lane_id();
     unsigned share = min(32u, max((count + warps - 1) / warps, 32 / WORDS));
 #pragma unroll 1
     for (unsigned first = threadIdx.x / 32 * share; first < count; first += warps * share) {
         unsigned items = min(share, count - first), ticket = buffers.first_ticket[S] + first;
-        if (!__all_sync(FULL_WARP, lane >= items || await_room(run, model, S, ticket + lane)))
+        if (model < KBK && !__all_sync(FULL_WARP, lane >= items || await_room(run, model, S, ticket + lane)))
             return;
 #pragma unroll 1
         for (unsigned i = lane; i < items * WORDS; i += 32) {

@@ -1,7 +1,7 @@
 // How an item reaches a queue.
 //
 // Pushes go to a buffer in shared memory, a warp's with one atomic. What a buffer cannot hold goes straight to the
-// queue, again a warp at a time.
+// queue, again a warp at a time. The compiler merges a warp's additions of 1.
 #pragma once
 
 #include "workloads/pipeline/device/queues.cuh"
@@ -42,13 +42,13 @@ template <unsigned S> struct Reservation {
 template <unsigned S> INLINE Reservation<S> reserve_unbuffered(const Context &context) {
     const Run &run = *context.run;
     if (context.model == RTC) {
-        unsigned index = warp_reserve_one(__activemask(), &buffers.stacked[S]);
+        unsigned index = atomicAdd(&buffers.stacked[S], 1u);
         if (index < run.queues[S].stack_items)
             return {stack_of<S>(run) + index};
         fault(run, FAULT_FULL, S);
         return {};
     }
-    unsigned ticket = warp_reserve_one(__activemask(), tail_of(run, context.model, S));
+    unsigned ticket = atomicAdd(tail_of(run, context.model, S), 1u);
     observe_pushes(run, S, 1);
     if (!await_room(run, context.model, S, ticket))
         return {};
@@ -64,7 +64,7 @@ template <unsigned S> INLINE Reservation<S> reserve(const Context &context) {
         return {};
     if (!(context.targets >> S & 1))
         return reserve_unbuffered<S>(context);
-    unsigned index = warp_reserve_one(__activemask(), &buffers.tail[S]);
+    unsigned index = atomicAdd(&buffers.tail[S], 1u);
     if (index - buffers.head[S] < Facts<S>::buffer)
         return {buffer_of<S>(context.targets) + index % Facts<S>::buffer};
     return reserve_unbuffered<S>(context);

@@ -7,8 +7,13 @@
 
 // Kernel `plain_S` runs stage S. `round` counts from the loop's last test, or is the level or the sweep.
 #define PLAIN_KERNEL(S)                                                                                                \
+    static __device__ __forceinline__ void stage_##S(const Lists &lists, unsigned round);                              \
     extern "C" __global__ void __launch_bounds__(PLAIN_THREADS)                                                        \
-        plain_##S(const __grid_constant__ Lists lists, unsigned round)
+        plain_##S(const __grid_constant__ Lists lists, unsigned round) {                                               \
+        await_previous_kernel();                                                                                       \
+        stage_##S(lists, round);                                                                                       \
+    }                                                                                                                  \
+    static __device__ __forceinline__ void stage_##S(const Lists &lists, unsigned round)
 
 struct Block {
     unsigned thread = threadIdx.x;
@@ -54,6 +59,7 @@ template <unsigned THREADS, class Body> static __device__ __forceinline__ void e
 }
 
 extern "C" __global__ void plain_clear(const __grid_constant__ Fills fills) {
+    await_previous_kernel();
     fill_regions(fills);
 }
 
@@ -64,6 +70,7 @@ extern "C" __device__ void cudaGraphSetConditional(unsigned long long condition,
 // One warp. The loop ends with its items, or once it has had more than it should.
 extern "C" __global__ void plain_test(const __grid_constant__ Lists lists, unsigned s, unsigned rounds,
                                       unsigned long long condition) {
+    await_previous_kernel();
     unsigned ran = 0, left = lists.lengths[rounds];
     __syncwarp();
     for (unsigned round = threadIdx.x; round <= rounds; round += 32) {

@@ -171,6 +171,7 @@ bool append_plain(Sequence *sequence, void *state, Error *err) {
     if (plain->loop)
         fills_add(&fills, engine->plain->lists.lengths, LENGTHS_BYTES, 0);
     Launch clear = {engine->plain->clear, {fills_blocks(&fills, engine, 0)}, {PLAIN_THREADS}};
+    sequence->overlap = execution->mapping.overlap;
     PlainRun run = {execution, sequence, &engine->problem};
     bool ok = sequence_launch(sequence, &clear, ARGUMENTS(&fills), err) && plain->append(&run, err);
     execution->host_launches = run.launches;

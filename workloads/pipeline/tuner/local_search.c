@@ -134,7 +134,7 @@ void local_search(Tuner *tuner, Scored *best) {
     for (int pass = 0; pass < MAX_PASSES && best->us < before_us; pass++) {
         before_us = best->us;
         int rounds = tests_a_loop(tuner->program, &best->mapping) ? best->mapping.rounds : 0;
-        if (ordered_group(&best->mapping))
+        if (ordered_group(&best->mapping) || best->mapping.groups[0].model == PLAIN)
             TRY_VALUES(tuner, best, &best->mapping.overlap, !best->mapping.overlap);
         if (rounds && pass == 0)
             TRY_VALUES(tuner, best, &best->mapping.rounds, 4, 6, 8, 12, 16, 20, 24, 32, 48, 64);
