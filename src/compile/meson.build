@@ -3,4 +3,4 @@ roots = configuration_data()
 roots.set_quoted('BUILD_TIME_ROOTS', ':'.join(cuda_roots))
 configure_file(output: 'roots.h', configuration: roots)
 sources += files('assemble.c', 'build.c', 'cache.c', 'cap.c', 'embedded.c', 'nvrtc.c', 'sass.c', 'sass_edit.c',
-                 'sass_registers.c', 'toolkit.c', 'unit.c')
+                 'sass_registers.c', 'toolkit.c', 'toolkit_check.c', 'unit.c')

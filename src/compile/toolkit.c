@@ -10,7 +10,6 @@
 #include <glob.h>
 #include <library_types.h>
 #include <link.h>
-#include <nvrtc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -18,9 +17,9 @@
 
 typedef enum { PROGRAM, LIBRARY, UNLOADED_LIBRARY, PLAIN_FILE } PartKind;
 
-enum { OLDEST_MAJOR = 12, TURING = 75, LAST_FOR_VOLTA = 13000 };
+enum { LAST_FOR_VOLTA = 13000 };
 
-static bool reads_volta; // nvdisasm must
+static bool reads_volta;
 
 static const struct {
     const char *name, *variable, *file, *purpose, *wheel, *conda;
@@ -110,7 +109,7 @@ static bool knows_target(Search *search, char *path) {
         read_program_version(&info);
     if (info.release > LAST_FOR_VOLTA && !search->refusal.length)
         text_printf(&search->refusal, "%s is from CUDA %s, which cannot read code from before sm_%d; ", path,
-                    info.version, TURING);
+                    info.version, TURING_SM);
     return info.release <= LAST_FOR_VOLTA;
 }
 
@@ -292,67 +291,8 @@ void toolkit_hash(Part part, Hash *key) {
     hash_file_identity(toolkit_part(part)->path, key);
 }
 
-bool toolkit_architectures(Strings *names, Error *err) {
-    if (!toolkit_require(PART_NVRTC, err))
-        return false;
-    int count = 0;
-    TOOLKIT(PART_NVRTC, nvrtcGetNumSupportedArchs)(&count);
-    SCOPED_FREE int *numbers = xcalloc((size_t)count, sizeof *numbers);
-    TOOLKIT(PART_NVRTC, nvrtcGetSupportedArchs)(numbers);
-    for (int i = 0; i < count; i++)
-        if (numbers[i] >= OLDEST_SM)
-            strings_add(names, "sm_%d", numbers[i]);
-    return true;
-}
-
-#define OTHER_TOOLKIT "and set GPUCHAR_CUDA to its folder"
-
-static bool check_compilers(Error *err) {
-    if (!toolkit_require(PART_NVRTC, err) || !toolkit_require(PART_PTXAS, err))
-        return false;
-    const PartInfo *nvrtc = toolkit_part(PART_NVRTC), *ptxas = toolkit_part(PART_PTXAS);
-    if (nvrtc->release < 1000 * OLDEST_MAJOR)
-        return FAIL_AS(err, ERROR_UNAVAILABLE, "%s is not the NVRTC of CUDA %d or later; install that " OTHER_TOOLKIT,
-                       nvrtc->path, OLDEST_MAJOR);
-    return ptxas->release >= nvrtc->release ||
-           FAIL_AS(err, ERROR_UNAVAILABLE, "%s (%s) is older than NVRTC %s and cannot read its PTX; %s", ptxas->path,
-                   ptxas->version, nvrtc->version, ptxas->cure);
-}
-
-// A cubin loads on any driver of its major release or a later one.
-static bool check_driver(int driver_cuda, Error *err) {
-    const PartInfo *ptxas = toolkit_part(PART_PTXAS);
-    int major = driver_cuda / 1000, minor = driver_cuda % 1000 / 10;
-    if (major < OLDEST_MAJOR)
-        return FAIL_AS(err, ERROR_UNAVAILABLE,
-                       "the driver supports only CUDA %d.%d, and gpuchar needs CUDA %d; install a newer driver", major,
-                       minor, OLDEST_MAJOR);
-    return ptxas->release / 1000 <= major ||
-           FAIL_AS(err, ERROR_UNAVAILABLE,
-                   "%s is from CUDA %s, but the driver supports only CUDA %d.%d; install a newer driver, or a CUDA %d "
-                   "toolkit " OTHER_TOOLKIT,
-                   ptxas->path, ptxas->version, major, minor, major);
-}
-
-static bool check_architecture(const Target *target, Error *err) {
-    SCOPED(strings_free) Strings architectures = {0};
-    if (!toolkit_architectures(&architectures, err))
-        return false;
-    if (strings_contain(&architectures, target->arch))
-        return true;
-    if (target->sm < OLDEST_SM)
-        return FAIL_AS(err, ERROR_UNAVAILABLE, "%s is too old; gpuchar needs sm_%d or later", target->arch, OLDEST_SM);
-    const PartInfo *nvrtc = toolkit_part(PART_NVRTC);
-    bool dropped = nvrtc->release >= 13000 && (target->sm < TURING || target->sm == 101);
-    SCOPED_FREE char *known = strings_join(&architectures, ", ");
-    return FAIL_AS(err, ERROR_UNAVAILABLE,
-                   "CUDA %s does not compile for %s, only for %s; install %s toolkit " OTHER_TOOLKIT, nvrtc->version,
-                   target->arch, known, dropped ? "a CUDA 12" : "a newer");
-}
-
-bool toolkit_check(const Target *target, int driver_cuda, Error *err) {
-    reads_volta |= target->sm < TURING;
-    return check_compilers(err) && (!driver_cuda || check_driver(driver_cuda, err)) && check_architecture(target, err);
+void toolkit_need_volta(void) {
+    reads_volta = true;
 }
 
 void toolkit_describe(cJSON *object) {

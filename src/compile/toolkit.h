@@ -49,9 +49,11 @@ void toolkit_hash(Part part, Hash *key);
 bool toolkit_architectures(Strings *names, Error *err);
 
 // Checks that NVRTC and ptxas are there, know `target`, and make code that a driver for CUDA `driver_cuda` (0 for no
-// driver) can load. The error is ERROR_UNAVAILABLE and says what to install. After a target from before Turing, an
-// nvdisasm that cannot read its code is passed over.
+// driver) can load. The error is ERROR_UNAVAILABLE and says what to install.
 bool toolkit_check(const Target *target, int driver_cuda, Error *err);
+
+// From now on, an nvdisasm that cannot read code from before Turing is passed over. toolkit_check calls it.
+void toolkit_need_volta(void);
 
 // Adds the toolkit's fields of a run record to `object`.
 void toolkit_describe(cJSON *object);

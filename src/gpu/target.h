@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-enum { WARP_THREADS = 32, OLDEST_SM = 70 };
+enum { WARP_THREADS = 32, OLDEST_SM = 70, TURING_SM = 75 };
 
 typedef struct {
     char arch[16]; // "sm_90"
