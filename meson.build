@@ -38,6 +38,7 @@ dependencies = [
     cc.find_library('dl', required: false),
     cc.find_library('m'),
 ]
+base_dependencies = dependencies # before the folders add theirs
 includes = include_directories('.', 'src', 'include')
 
 # Each folder adds its own files to these, and a suite its name.
@@ -45,7 +46,7 @@ sources = []
 embedded = []
 suites = []
 foreach folder : ['include', 'src/base', 'src/compile', 'src/gpu', 'src/record', 'src/report',
-                  'src/measure', 'src/run', 'src/data', 'src/regdem', 'datasets',
+                  'src/measure', 'src/run', 'src/data', 'src/regdem', 'src/capture', 'datasets',
                   'microbench', 'workloads', 'src/cli']
     subdir(folder)
 endforeach

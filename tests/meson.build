@@ -4,6 +4,7 @@ cmocka = dependency('cmocka')
 unit_tests = []
 foreach folder : [
     'base',
+    'capture',
     'cli',
     'compile',
     'microbench',
@@ -31,7 +32,7 @@ sanitized = get_option('b_sanitize') not in ['', 'none']
 # Through a stamp, since Meson puts a shared library that a test depends on, here a fake driver, on the loader's path.
 programs = custom_target('test-programs', output: 'programs.stamp', command: ['touch', '@OUTPUT@'],
                          build_by_default: true,
-                         depends: [gpuchar, round_trip, gpuchar_mock, mock_driver, get_variable('gpuchar_simt', [])])
+                         depends: [gpuchar, capture_library, fake_cuda, round_trip, gpuchar_mock, mock_driver, get_variable('gpuchar_simt', [])])
 show_output = {}
 if meson.version().version_compare('>=0.62')
     show_output = {'verbose': true}

@@ -59,7 +59,8 @@ def whole_range(axes: Axes, _: pd.DataFrame) -> None:
 
 def gains_text(cases: pd.DataFrame) -> str:
     sentences = []
-    for series, rows in cases.groupby("series", sort=False):
+    heavy = cases["benchmark"].isin(cases["benchmark"][metric(cases, "heavy") == 1])
+    for (series, is_heavy), rows in cases.groupby([cases["series"], heavy], sort=False):
         chosen = fastest(rows[~rows["secondary"]], ["benchmark"])
         default, best, pick = (
             part.groupby("benchmark")["value"].min()
@@ -69,7 +70,8 @@ def gains_text(cases: pd.DataFrame) -> str:
         if len(gains):
             sentences.append(
                 f"On {series}, the best build is {style.geomean(gains):.3f}× the default's speed (geomean of "
-                f"{style.count_of(len(gains), 'kernel')}), and at most {gains.max():.2f}×, on {gains.idxmax()}."
+                f"{style.count_of(len(gains), 'heavy kernel' if is_heavy else 'kernel')}), "
+                f"and at most {gains.max():.2f}×, on {gains.idxmax()}."
             )
         if (default / pick).count():
             sentences.append(f"The predictor's pick is {style.geomean(default / pick):.3f}× the default's speed.")
@@ -77,6 +79,7 @@ def gains_text(cases: pd.DataFrame) -> str:
 
 
 def plots(cases: pd.DataFrame) -> Iterator[Plot]:
+    cases = cases[~cases["reason"].fillna("").str.startswith("the search stopped")]
     several_sizes = cases.groupby("benchmark")["dataset"].transform("nunique") > 1
     cases = cases.assign(benchmark=cases["benchmark"].mask(several_sizes, cases["dataset"]))
     # Variants at one register count stand a little apart, or one would hide the others.

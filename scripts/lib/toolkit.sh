@@ -102,6 +102,8 @@ install_toolkit() {
     for part in "${toolkit_parts[@]}"; do
         toolkit_file "${part#*:}" "${folders[@]}" >/dev/null || extras+=,${part%:*}
     done
+    # Only capture needs CUPTI, so it is not fetched to complete a toolkit that was installed without it.
+    [[ ${toolkit-} || -f $deps/cuda/include/cupti.h ]] || extras+=,cupti
     [[ ! $extras ]] || install_wheels "cuda-toolkit[${extras#,}]==$release.*"
     toolkit_file bin/nvdisasm "${folders[@]}" >/dev/null || have nvdisasm || install_nvdisasm "$release"
     [[ ! -d $deps/cuda || -f $deps/cuda/release ]] || echo "$release" >"$deps/cuda/release"

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -47,4 +48,28 @@ bool process_run(const Strings *arguments, Text *output, Error *err) {
     if (WIFSIGNALED(status))
         return FAIL(err, "%s was killed: %s", argv[0], strsignal(WTERMSIG(status)));
     return WEXITSTATUS(status) == 0 || FAIL(err, "%s", output->length ? output->data : argv[0]);
+}
+
+bool process_run_attached(const Strings *arguments, int *exit_code, Error *err) {
+    SCOPED_FREE char **argv = xcalloc(arguments->count + 1, sizeof *argv);
+    memcpy(argv, arguments->items, arguments->count * sizeof *argv);
+    void (*interrupt)(int) = signal(SIGINT, SIG_IGN);
+    sigset_t ignored_by_us;
+    sigemptyset(&ignored_by_us);
+    sigaddset(&ignored_by_us, SIGXFSZ);
+    if (interrupt != SIG_IGN)
+        sigaddset(&ignored_by_us, SIGINT);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    fflush(stdout);
+    pid_t child;
+    int status = 0, cause = posix_spawnp(&child, argv[0], NULL, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (!cause && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        cause = errno;
+    signal(SIGINT, interrupt);
+    *exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return !cause || FAIL(err, "cannot run %s: %s", argv[0], strerror(cause));
 }

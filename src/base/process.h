@@ -7,6 +7,9 @@
 // with 0, the error holds what it printed. Safe to call from several threads.
 bool process_run(const Strings *arguments, Text *output, Error *err);
 
+// Runs it with our standard streams, and leaves Ctrl-C to it. The code is 128 plus the signal where one ended it.
+bool process_run_attached(const Strings *arguments, int *exit_code, Error *err);
+
 // A file that lives in memory and vanishes with this process, for programs that insist on paths.
 typedef struct {
     int descriptor;

@@ -57,6 +57,9 @@ void protect_arguments(const Invocation *call);
 // Refuses an output flag that names an input or another output. Call it again once more inputs are protected.
 bool check_output_paths(const Invocation *call, Error *err);
 
+// For a command that runs another program: exits with that one's code unless it is 0, and otherwise gives `ok`.
+bool exit_as_program(int exit_code, bool ok, const Error *err);
+
 // Runs one suite, or all of them.
 bool run_suites(const Invocation *call, Error *err);
 extern const Axis run_axes[];

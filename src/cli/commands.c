@@ -1,13 +1,13 @@
 // The table of commands.
 #include "cli/command.h"
 
-extern const Command all_command, compare_command, cache_command, data_gen_command, devices_command, export_command,
-    help_command, list_command, show_command;
+extern const Command all_command, capture_command, nvcc_command, ptxas_command, compare_command, cache_command,
+    data_gen_command, devices_command, export_command, help_command, list_command, show_command;
 
 // These follow the suites and `all`.
 static const Command *const others[] = {
-    &data_gen_command, &cache_command,   &devices_command, &list_command,
-    &show_command,     &compare_command, &export_command,  &help_command,
+    &data_gen_command, &capture_command, &nvcc_command,    &ptxas_command,  &cache_command, &devices_command,
+    &list_command,     &show_command,    &compare_command, &export_command, &help_command,
 };
 
 static Command suite_command(const Suite *suite) {
@@ -45,4 +45,12 @@ const Command *command_named(const char *name) {
         if (equal(command->name, name))
             return command;
     return NULL;
+}
+
+bool exit_as_program(int exit_code, bool ok, const Error *err) {
+    if (!exit_code)
+        return ok;
+    if (!ok)
+        notice("%s", err->message);
+    exit(exit_code);
 }

@@ -1,6 +1,7 @@
 sources += files(
     'arguments.c',
     'cache.c',
+    'capture.c',
     'commands.c',
     'data_gen.c',
     'compare.c',
@@ -10,6 +11,7 @@ sources += files(
     'help.c',
     'list.c',
     'paths.c',
+    'nvcc.c',
     'present.c',
     'run.c',
     'show.c',

@@ -64,9 +64,12 @@ static bool run_ptxas(const Assembly *assembly, const char *ptx, Text *cubin, Te
     strings_add(&command, "%s", toolkit_part(PART_PTXAS)->path);
     strings_add(&command, "--verbose");
     strings_add(&command, "--gpu-name=%s", assembly->arch);
-    strings_add(&command, "--opt-level=%d", assembly->opt);
+    if (!assembly->options || !assembly->options->count) // those may have their own
+        strings_add(&command, "--opt-level=%d", assembly->opt);
     if (assembly->device_launches)
         strings_add(&command, "--compile-only");
+    for (size_t i = 0; assembly->options && i < assembly->options->count; i++)
+        strings_add(&command, "%s", assembly->options->items[i]);
     strings_add(&command, "--output-file=%s", output.path);
     strings_add(&command, "%s", input.path);
     if (!process_run(&command, log, err))
@@ -84,9 +87,15 @@ static void read_before(const char *line, const char *label, int *value) {
     *value = MAX(*value, (int)strtol(at, NULL, 10));
 }
 
-static void read_resources(const Text *log, Binary *binary) {
+static int number_before(const char *line, const char *label) {
+    int value = 0;
+    read_before(line, label, &value);
+    return value;
+}
+
+void resources_read(const char *log, Binary *binary) {
     static const char entry[] = "Compiling entry function '", properties[] = "Function properties for ";
-    SCOPED(strings_free) Strings lines = strings_split(text_string(log), "\n");
+    SCOPED(strings_free) Strings lines = strings_split(log, "\n");
     Resources *kernel = NULL;
     bool about_kernel = false; // and not about a function that it calls
     for (size_t i = 0; i < lines.count; i++) {
@@ -97,12 +106,17 @@ static void read_resources(const Text *log, Binary *binary) {
             *kernel = (Resources){.name = xformat("%.*s", (int)strcspn(name, "'"), name)};
         } else if (kernel && (name = strstr(line, properties))) {
             about_kernel = equal(name + strlen(properties), kernel->name);
-        } else if (about_kernel) {
+        } else if (kernel) {
+            int stores = number_before(line, " bytes spill stores");
+            kernel->spill_store_bytes += stores;
+            kernel->callee_spill_bytes += about_kernel ? 0 : stores;
+            kernel->spill_load_bytes += number_before(line, " bytes spill loads");
+        }
+        if (about_kernel) {
             read_before(line, " registers", &kernel->registers);
             read_before(line, " bytes smem", &kernel->shared_bytes);
             read_before(line, " bytes stack frame", &kernel->local_bytes);
             read_before(line, " bytes cumulative stack size", &kernel->local_bytes);
-            read_before(line, " bytes spill stores", &kernel->spill_store_bytes);
         }
     }
 }
@@ -131,6 +145,8 @@ bool assemble_ptx(const Assembly *assembly, Binary *binary, Error *err) {
     hash_string(&key, assembly->arch);
     hash_bytes(&key, &assembly->opt, sizeof assembly->opt);
     hash_string(&key, binary->ptx);
+    for (size_t i = 0; assembly->options && i < assembly->options->count; i++)
+        hash_string(&key, assembly->options->items[i]);
     if (assembly->device_launches) {
         if (!toolkit_require(PART_NVJITLINK, err) || !toolkit_require(PART_CUDADEVRT, err)) {
             err->kind = ERROR_SKIPPED; // the cases that launch nothing from the device can still run
@@ -146,7 +162,7 @@ bool assemble_ptx(const Assembly *assembly, Binary *binary, Error *err) {
             return false;
         compile_cache_put(key, &binary->cubin, &log);
     }
-    read_resources(&log, binary);
+    resources_read(text_string(&log), binary);
     return true;
 }
 

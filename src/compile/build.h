@@ -17,6 +17,7 @@ typedef struct {
     const char *instance;                  // a kernel's C++ name, such as "scan<float, 4>", to instantiate and look up
     bool device_launches;                  // it uses CDP, so it is relocatable and linked with the device runtime
     bool generic_lambdas;                  // NVRTC takes them for host code unless all code is device code by default
+    const char *arch_suffix;               // "a" for sm_90a; may be NULL
 } Source;
 
 typedef enum {
@@ -26,7 +27,8 @@ typedef enum {
 } Spill;
 
 #define SPILL_NAMES "local,pragma,demote" // in that order
-Spill spill_named(const char *name);      // SPILL_LOCAL for any other name
+#define SPILL_PRAGMA_NAME "enable_smem_spilling"
+Spill spill_named(const char *name); // SPILL_LOCAL for any other name
 
 // A cap on one kernel's registers. All zero leaves the PTX alone.
 typedef struct {
@@ -43,7 +45,9 @@ typedef struct {
 // What ptxas reports of one kernel.
 typedef struct {
     char *name;
-    int registers, shared_bytes, local_bytes, spill_store_bytes;
+    int registers, shared_bytes, local_bytes;
+    int spill_store_bytes, spill_load_bytes; // with those of the functions that it calls
+    int callee_spill_bytes;                  // their part of the stores
 } Resources;
 
 typedef struct {
@@ -82,17 +86,31 @@ void source_hash(const Source *source, Hash *hash);
 // Sets binary->ptx and binary->instance.
 bool compile_cuda(const Target *target, const Source *source, Binary *binary, Error *err);
 
-// Replaces `*ptx` with a copy in which the kernel has the cap in place of its own launch bounds.
+// Replaces `*ptx` with a copy in which the kernel has the cap in place of its own launch bounds and spilling pragma.
+// ERROR_SKIPPED where a cap is not safe.
 bool ptx_cap_registers(char **ptx, const RegisterCap *cap, Error *err);
 
 typedef struct {
     const char *arch; // may have a suffix, as in "sm_90a"
     int opt;          // 0 to 3
     bool device_launches;
+    const Strings *options; // more for ptxas; may be NULL
 } Assembly;
 
 // Turns binary->ptx into the cubin and the kernels' resources. Messages call the PTX "ptx" and give its line.
 bool assemble_ptx(const Assembly *assembly, Binary *binary, Error *err);
+
+// Adds to `kept` the words of a ptxas command line that bear on the code, which leaves out its files and architecture.
+void ptxas_keep_options(const Strings *words, Strings *kept);
+
+// Fills a binary's kernels from what `ptxas --verbose` printed.
+void resources_read(const char *log, Binary *binary);
+
+// ptx_cap_registers on binary->ptx, and assemble_ptx. ERROR_SKIPPED where the kernel does not allow the cap.
+bool assemble_capped(const Assembly *assembly, const RegisterCap *cap, Binary *binary, Error *err);
+
+// Gives false. It makes an error of assemble_ptx ERROR_SKIPPED where that is due to the cap.
+bool explain_refused_cap(const RegisterCap *cap, Error *err);
 
 // Appends what `nvdisasm -hex -c` prints for the cubin. It takes half a second to start, so put many kernels in one.
 bool disassemble(const Binary *binary, Text *listing, Error *err);

@@ -44,7 +44,8 @@ static bool has_users_file(const Source *source) {
 
 static Strings options_for(const Target *target, const Source *source) {
     Strings options = {0};
-    strings_add(&options, "--gpu-architecture=compute_%d", target->sm);
+    strings_add(&options, "--gpu-architecture=compute_%d%s", target->sm,
+                source->arch_suffix ? source->arch_suffix : "");
     strings_add(&options, "--std=c++17");
     if (toolkit_part(PART_NVRTC)->release >= 12090)
         strings_add(&options, "--no-cache"); // its own cache would load the driver

@@ -12,7 +12,7 @@ static bool build_demoted(const Target *target, const Unit *unit, Binary *binary
                              .registers = cap->registers,
                              .block = {cap->block_threads},
                              .strategy = STRATEGY_CFG,
-                             .local_bytes_allowed = uncapped ? uncapped->local_bytes : 0,
+                             .local_bytes_allowed = uncapped ? own_local_bytes(uncapped) : 0,
                              .static_shared_only = true,
                              .device_launches = unit->source.device_launches};
     SCOPED_FREE char *ptx = xstrdup(binary->ptx);
@@ -24,11 +24,8 @@ bool build_unit(const Target *target, const Unit *unit, Binary *binary, Error *e
         return false;
     if (unit->cap.spill == SPILL_DEMOTE && unit->cap.registers)
         return build_demoted(target, unit, binary, err);
-    if (unit->cap.kernel && !ptx_cap_registers(&binary->ptx, &unit->cap, err))
-        return false;
-    if (assemble_ptx(&(Assembly){target->arch, 3, unit->source.device_launches}, binary, err))
-        return true;
-    if (unit->cap.spill == SPILL_PRAGMA && strstr(err->message, "enable_smem_spilling"))
-        err->kind = ERROR_SKIPPED;
-    return false;
+    SCOPED_FREE char *arch = xformat("%s%s", target->arch, unit->source.arch_suffix ? unit->source.arch_suffix : "");
+    Assembly assembly = {arch, 3, unit->source.device_launches};
+    return unit->cap.kernel ? assemble_capped(&assembly, &unit->cap, binary, err)
+                            : assemble_ptx(&assembly, binary, err);
 }

@@ -7,23 +7,6 @@
 #include <strings.h>
 
 // Not in driver.c, which tests replace with a fake.
-bool driver_check(CUresult result, const char *function, Error *err) {
-    if (result == CUDA_SUCCESS)
-        return true;
-    const char *name = NULL, *meaning = NULL;
-    DRIVER(cuGetErrorName)(result, &name);
-    DRIVER(cuGetErrorString)(result, &meaning);
-    if (!name || !meaning)
-        return FAIL(err, "%s: error %d; libcuda.so.1 is missing or broken", function, (int)result);
-    if (result == CUDA_ERROR_LAUNCH_TIMEOUT)
-        return FAIL_AS(err, ERROR_TIMEOUT,
-                       "the display's watchdog killed a long kernel; use a smaller input, or a GPU with no display");
-    if (result == CDP_NOT_SUPPORTED)
-        return FAIL_AS(err, ERROR_SKIPPED, "the driver allows no device-side launches here, as under MPS");
-    return FAIL_AS(err, result == CUDA_ERROR_OUT_OF_MEMORY ? ERROR_SKIPPED : ERROR_FAILED, "%s: %s (%s)", function,
-                   meaning, name);
-}
-
 static bool unavailable(Error *err) {
     err->kind = ERROR_UNAVAILABLE;
     return FAIL_IN(err, "the NVIDIA driver gives no usable GPU");

@@ -95,10 +95,7 @@ static void keep_fusable_products(Liveness *liveness) {
 }
 
 static bool mentions(const Statement *statement, const char *names) {
-    for (const Token *at = statement->modifiers_end; at < statement->end; at++)
-        if (token_is_any(at, names))
-            return true;
-    return false;
+    return tokens_mention(statement->modifiers_end, statement->end, names);
 }
 
 // What a register's one definition makes it, from cheapest to dearest.

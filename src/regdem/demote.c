@@ -10,6 +10,7 @@ enum {
     MAX_ASSEMBLIES = 14, // before the tries with the second profile
     PATIENCE = 7,        // failures after which the steps down begin to double
     MAX_REFINEMENTS = 2, // tries, after the first success, at demoting less
+    SPILL_COST = 4,      // of a word that ptxas moves, in words that the pass moves
     BLOCK_TRIES = 4,     // with the second profile
 };
 
@@ -26,20 +27,24 @@ typedef struct {
     int own_shared_bytes; // static
     int room_bytes;       // for slots
     int assemblies;
+    bool retargets; // for slots past the static limit
 
-    // The best build so far, if the traffic is finite.
+    // The best build so far. The traffic is infinite while that still spills, and the words moved rank those that do.
     Binary *binary;
     Demotion *demotion;
     double traffic;
+    int words_moved;
+    int plain_spill_bytes; // with nothing demoted
 } Search;
 
-static bool assemble_capped(Search *search, Binary *binary, const Resources **resources, Error *err) {
+static bool assemble(Search *search, bool retargeted, Binary *binary, const Resources **resources, Error *err) {
     const DemoteRequest *request = search->request;
     search->assemblies++;
     RegisterCap cap = {request->kernel, request->registers, search->threads, SPILL_LOCAL};
     ShortText arch = module_architecture(&search->liveness->kernel->module, search->target->arch);
-    if (!ptx_cap_registers(&binary->ptx, &cap, err) ||
-        !assemble_ptx(&(Assembly){arch.text, 3, request->device_launches}, binary, err))
+    if (!assemble_capped(
+            &(Assembly){retargeted ? "sm_90a" : arch.text, 3, request->device_launches, request->ptxas_options}, &cap,
+            binary, err))
         return false;
     *resources = binary_kernel(binary, request->kernel);
     if (!*resources)
@@ -50,9 +55,16 @@ static bool assemble_capped(Search *search, Binary *binary, const Resources **re
     return true;
 }
 
+// Those of the functions that it calls are out of the pass's reach.
 static int spilled_words(const Search *search, const Resources *resources) {
-    int words = (int)ceil_div(resources->local_bytes - search->request->local_bytes_allowed, 4);
-    return MAX(words, resources->spill_store_bytes > 0); // a spill can hide in the frame's padding
+    int stored = resources->spill_store_bytes - resources->callee_spill_bytes;
+    int in_frame = resources->local_bytes - search->request->local_bytes_allowed;
+    return (int)ceil_div(MIN(stored, MAX(in_frame, 1)), 4); // a spill can hide in the frame's padding
+}
+
+static int words_moved(const Resources *resources, const Demotion *counts) {
+    return SPILL_COST * (resources->spill_store_bytes + resources->spill_load_bytes) / 4 + counts->loads +
+           counts->stores;
 }
 
 static int dynamic_offset_bytes(const Search *search) {
@@ -65,7 +77,8 @@ static int find_room(const Search *search) {
     int used = (int)round_up(search->own_shared_bytes, MAX(search->liveness->kernel->module.dynamic_alignment, 8)) +
                dynamic_offset_bytes(search);
     int most = search->target->shared_per_block_bytes - used;
-    if (request->static_shared_only || module_mentions(&search->liveness->kernel->module, "%dynamic_smem_size"))
+    if (!search->retargets &&
+        (request->static_shared_only || module_mentions(&search->liveness->kernel->module, "%dynamic_smem_size")))
         most = MIN(most, STATIC_SHARED_BYTES - (used > STATIC_SHARED_BYTES ? search->own_shared_bytes : used));
     int blocks = target_resident_blocks(search->target, search->threads, request->registers, used), room = 0;
     while (room + 128 <= most &&
@@ -78,18 +91,22 @@ static bool fits(const Search *search, const Placement *placement) {
     return slot_area_bytes(placement, search->threads) <= search->room_bytes;
 }
 
-// Assembles a placement that fits. If ptxas spills nothing, that becomes the search's result.
+// Assembles a placement that fits. It becomes the search's result if ptxas spills nothing, or it is the best of
+// those that spill while there is no other.
 static bool try_placement(Search *search, const Placement *placement, int *spilled, Error *err) {
     int bytes = slot_area_bytes(placement, search->threads);
-    SlotArea area = {search->threads, round_up(search->own_shared_bytes, 8) + bytes > STATIC_SHARED_BYTES};
+    bool large = round_up(search->own_shared_bytes, 8) + bytes > STATIC_SHARED_BYTES;
+    SlotArea area = {search->threads, large && !search->retargets, .specific = large && search->retargets};
     area.dynamic_offset_bytes = area.dynamic ? dynamic_offset_bytes(search) : 0;
     SCOPED(binary_free) Binary binary = {placement_print(placement, &area)};
     const Resources *resources;
-    if (!assemble_capped(search, &binary, &resources, err))
+    if (!assemble(search, area.specific, &binary, &resources, err))
         return false;
     *spilled = spilled_words(search, resources);
-    if (*spilled)
+    if (*spilled && (!isinf(search->traffic) || resources->spill_store_bytes >= search->plain_spill_bytes ||
+                     words_moved(resources, &placement->counts) >= search->words_moved))
         return true;
+    search->words_moved = words_moved(resources, &placement->counts);
     Binary old = *search->binary;
     binary.instance = old.instance;
     old.instance = NULL;
@@ -98,7 +115,7 @@ static bool try_placement(Search *search, const Placement *placement, int *spill
     *search->demotion = placement->counts;
     search->demotion->dynamic_shared_bytes =
         area.dynamic ? area.dynamic_offset_bytes + bytes : search->request->dynamic_shared_bytes;
-    search->traffic = placement->traffic;
+    search->traffic = *spilled ? INFINITY : placement->traffic;
     return true;
 }
 
@@ -158,7 +175,7 @@ static bool search_placements(Search *search, int spilled, Error *err) {
     if (!search_as_written(search, &shortfall, err) || !search_by_blocks(search, spilled, err))
         return false;
     search->demotion->assemblies = search->assemblies;
-    if (!isinf(search->traffic))
+    if (!isinf(search->traffic) || (search->request->partial && search->demotion->demoted_registers))
         return true;
     if (shortfall.slot_bytes)
         return FAIL_AS(err, ERROR_SKIPPED,
@@ -191,7 +208,7 @@ bool demote_kernel(const Target *target, const char *ptx, const DemoteRequest *r
     free(binary->ptx);
     binary->ptx = copy;
     const Resources *resources;
-    if (!assemble_capped(&search, binary, &resources, err))
+    if (!assemble(&search, false, binary, &resources, err))
         return false;
     int spilled = spilled_words(&search, resources);
     if (!spilled)
@@ -199,6 +216,13 @@ bool demote_kernel(const Target *target, const char *ptx, const DemoteRequest *r
     if (module_mentions(&kernel.module, "%total_smem_size %aggr_smem_size"))
         return FAIL_AS(err, ERROR_SKIPPED, "the kernel reads the size of its shared memory, which slots would change");
     search.own_shared_bytes = resources->shared_bytes;
+    search.words_moved = words_moved(resources, demotion);
+    search.plain_spill_bytes = resources->spill_store_bytes;
+    // With dynamic shared memory beside it, the program would have to ask for the sum.
+    search.retargets = request->may_retarget && target->sm == 90 && !request->dynamic_shared_bytes &&
+                       !kernel.module.dynamic_alignment && kernel.module.architecture &&
+                       token_is_any(kernel.module.architecture, "sm_90 sm_90a") &&
+                       kernel.module.architecture < kernel.entry->start && module_version(&kernel.module) >= 80;
     search.room_bytes = find_room(&search);
     return search_placements(&search, spilled, err);
 }

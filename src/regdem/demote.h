@@ -22,9 +22,13 @@ typedef struct {
     int dynamic_shared_bytes; // what the kernel itself asks for at launch
     Strategy strategy;
 
-    int local_bytes_allowed; // the default build's Resources.local_bytes: its own arrays and stack
+    int local_bytes_allowed; // the kernel's own arrays and stack; see own_local_bytes
+    bool partial;            // where the spills cannot all go, give the build that leaves the fewest
     bool static_shared_only; // never change the launch, even where the slots need over 48 KiB
+    bool may_retarget;       // it may turn sm_90 into sm_90a, which has no such limit on static shared memory
     bool device_launches;    // as in Source
+
+    const Strings *ptxas_options; // may be NULL
 
     // Each switches one clean-up off.
     bool keep_redundant_loads, keep_redundant_stores, no_hoisting;
@@ -40,10 +44,16 @@ typedef struct {
 } Demotion;
 
 // Fills `binary` (from {0}; free it either way) with a build of `ptx`, the default build's uncapped PTX, in which the
-// kernel has at most the target's registers and no more local memory than allowed. Its slots never cost it a resident
-// block. ERROR_SKIPPED says why the target cannot be met, or names the line of PTX that the pass does not understand.
+// kernel has at most the target's registers and, unless it is partial, spills nothing. Its slots never cost it a
+// resident block. ERROR_SKIPPED says why the target cannot be met, or names the line of PTX that the pass does not
+// understand.
 bool demote_kernel(const Target *target, const char *ptx, const DemoteRequest *request, Binary *binary,
                    Demotion *demotion, Error *err);
+
+// The part of a build's local memory that is not for spills, as far as ptxas's report tells.
+static inline int own_local_bytes(const Resources *resources) {
+    return MAX(resources->local_bytes - (resources->spill_store_bytes - resources->callee_spill_bytes), 0);
+}
 
 // Adds `demoted_registers`, `slot_bytes` and the other counts to a record's metrics.
 void demotion_describe(const Demotion *demotion, cJSON *metrics);

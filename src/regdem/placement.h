@@ -58,6 +58,7 @@ typedef struct {
     int threads;
     bool dynamic;
     int dynamic_offset_bytes;
+    bool specific; // the module is to be for sm_90a, in place of sm_90
 } SlotArea;
 
 int slot_area_bytes(const Placement *placement, int threads);

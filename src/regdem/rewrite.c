@@ -9,10 +9,10 @@ typedef struct {
 } Printer;
 
 static char *unused_prefix(const char *ptx) {
-    char *prefix = xstrdup("regdem");
+    char *prefix = xstrdup(SLOTS_PREFIX);
     for (int i = 2; strstr(ptx, prefix); i++) {
         free(prefix);
-        prefix = xformat("regdem%d", i);
+        prefix = xformat(SLOTS_PREFIX "%d", i);
     }
     return prefix;
 }
@@ -77,23 +77,36 @@ static void print_transfer(Printer *printer, const Demoted *demoted, bool store)
         text_printf(&printer->out, "\tmov.b64 %s, {%s, %s};\n", name, low, high);
 }
 
-static void print_point(Printer *printer, size_t point) {
-    const Placement *placement = printer->placement;
+static void print_point(Printer *printer, const Ints *moved, size_t point) {
+    const Demoted *demoted = printer->placement->demoted;
     for (int flag = AT_STORE; flag <= AT_LOAD; flag *= 2)
-        for (size_t i = 0; i < placement->count; i++)
-            if (placement->demoted[i].at[point] & flag)
-                print_transfer(printer, &placement->demoted[i], flag == AT_STORE);
+        FOR_EACH_INT (i, moved[point])
+            if (demoted[i].at[point] & flag)
+                print_transfer(printer, &demoted[i], flag == AT_STORE);
+}
+
+// By point, the demoted registers that are stored or loaded there.
+static Ints *list_transfers(const Placement *placement) {
+    Ints *moved = xcalloc((size_t)placement->liveness->graph.node_count + 1, sizeof *moved);
+    for (size_t i = 0; i < placement->count; i++)
+        FOR_EACH_INT (point, placement->demoted[i].range->live)
+            if (placement->demoted[i].at[point] & (AT_STORE | AT_LOAD))
+                ints_add(&moved[point], (int)i);
+    return moved;
 }
 
 static void print_body(Printer *printer) {
     const Liveness *liveness = printer->placement->liveness;
+    SCOPED_FREE Ints *moved = list_transfers(printer->placement);
     for (size_t i = 0, step = 0; i < liveness->kernel->statement_count; i++) {
         if (step < liveness->step_count && i == liveness->steps[step].first)
-            print_point(printer, 2 * step);
+            print_point(printer, moved, 2 * step);
         statement_print(&liveness->kernel->statements[i], &printer->out);
         if (step < liveness->step_count && i == liveness->steps[step].last)
-            print_point(printer, 2 * step++ + 1);
+            print_point(printer, moved, 2 * step++ + 1);
     }
+    for (int point = 0; point < liveness->graph.node_count; point++)
+        ints_free(&moved[point]);
 }
 
 char *placement_print(const Placement *placement, const SlotArea *area) {
@@ -101,6 +114,11 @@ char *placement_print(const Placement *placement, const SlotArea *area) {
     const char *ptx = kernel->module.text, *start = kernel->entry->start->text;
     SCOPED_FREE char *prefix = unused_prefix(ptx);
     Printer printer = {placement, area, prefix};
+    if (area->specific) {
+        const Token *target = kernel->module.architecture;
+        text_printf(&printer.out, "%.*ssm_90a", (int)(target->text - ptx), ptx);
+        ptx = target->text + target->length;
+    }
     text_append_bytes(&printer.out, ptx, (size_t)(start - ptx));
     if (placement->count && area->dynamic)
         text_printf(&printer.out, ".extern .shared .align %d .b8 %s_slots[];\n",

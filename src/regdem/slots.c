@@ -68,5 +68,10 @@ void placement_assign_slots(Placement *placement) {
 }
 
 int slot_area_bytes(const Placement *placement, int threads) {
-    return placement->counts.slot_bytes * (int)round_up(threads, WARP_THREADS);
+    // Static slots move the base of dynamic shared memory. Triton declares less alignment than its swizzled tiles need,
+    // so the base moves by whole periods of the widest swizzle.
+    enum { SWIZZLE_BYTES = 1024 };
+    int64_t declared = placement->liveness->kernel->module.dynamic_alignment;
+    return (int)round_up(placement->counts.slot_bytes * round_up(threads, WARP_THREADS),
+                         declared ? MAX(MIN(declared, 1 << 16), SWIZZLE_BYTES) : 1);
 }

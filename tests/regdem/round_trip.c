@@ -1,12 +1,14 @@
-// gpuchar with assemble_ptx wrapped at link time. Whatever it assembles is also parsed and printed with nothing
-// demoted, and must give the same cubin. Standard error gets a line for each kernel that does, and for each module that
-// does not.
+// gpuchar with assemble_ptx wrapped at link time. Whatever it would assemble is parsed and printed with nothing
+// demoted, and must give the same tokens, and so the same cubin. ptxas takes most of a suite's time, so it confirms
+// that for the first module of each run, or under GPUCHAR_TEST_FULL for all, and the others' cases are skipped.
+// Standard error gets a line for each kernel that passes, and for each module that does not.
 //
 // usage: round-trip COMMAND ARGUMENT...    as gpuchar
 //        round-trip FILE.cu...             for code that a suite builds only on a GPU
 #include "regdem/placement.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 bool real_assemble_ptx(const Assembly *assembly, Binary *binary, Error *err) __asm__("__real_assemble_ptx");
@@ -27,28 +29,51 @@ static bool reprint(char **ptx, const char *name, Error *err) {
     return true;
 }
 
-static bool check(const Assembly *assembly, const Binary *before, Error *err) {
-    SCOPED(binary_free) Binary after = {xstrdup(before->ptx)};
-    for (size_t i = 0; i < before->kernel_count; i++)
-        if (!reprint(&after.ptx, before->kernels[i].name, err))
-            return false;
-    if (!real_assemble_ptx(assembly, &after, err))
+static bool same_tokens(const PtxModule *before, const char *printed, Error *err) {
+    SCOPED_FREE Token *tokens = NULL;
+    if (!tokens_read(printed, &tokens, err))
         return false;
-    return (before->cubin.length == after.cubin.length &&
-            memcmp(before->cubin.data, after.cubin.data, after.cubin.length) == 0) ||
-           FAIL(err, "the cubin of %s differs", before->kernels[0].name);
+    for (const Token *old = before->tokens, *new = tokens; old <= before->end; old++, new ++)
+        if (old->length != new->length || memcmp(old->text, new->text, (size_t)old->length) != 0)
+            return FAIL(err, "%.*s of line %d became %.*s", TOKEN_TEXT(old), old->line, TOKEN_TEXT(new));
+    return true;
 }
 
-bool wrap_assemble_ptx(const Assembly *assembly, Binary *binary, Error *err) {
-    if (!real_assemble_ptx(assembly, binary, err))
+static bool same_cubin(const Assembly *assembly, const Binary *before, Binary *after, Error *err) {
+    return real_assemble_ptx(assembly, after, err) &&
+           ((before->cubin.length == after->cubin.length &&
+             memcmp(before->cubin.data, after->cubin.data, after->cubin.length) == 0) ||
+            FAIL(err, "the cubin of %s differs", before->kernels[0].name));
+}
+
+static bool check(const Assembly *assembly, const Binary *before, Error *err) {
+    SCOPED(module_free) PtxModule module = {0};
+    SCOPED(binary_free) Binary after = {xstrdup(before->ptx)};
+    if (!module_read(before->ptx, &module, err))
         return false;
-    if (!check(assembly, binary, err)) {
+    for (size_t i = 0; i < module.entry_count; i++) {
+        SCOPED_FREE char *name = token_copy(module.entries[i].name);
+        if (!reprint(&after.ptx, name, err))
+            return false;
+    }
+    if (!same_tokens(&module, after.ptx, err) || (assembly && !same_cubin(assembly, before, &after, err)))
+        return false;
+    for (size_t i = 0; i < module.entry_count; i++)
+        fprintf(stderr, "round trip: %.*s\n", TOKEN_TEXT(module.entries[i].name));
+    return true;
+}
+
+static atomic_flag confirmed = ATOMIC_FLAG_INIT;
+
+bool wrap_assemble_ptx(const Assembly *assembly, Binary *binary, Error *err) {
+    bool whole = !atomic_flag_test_and_set(&confirmed) || getenv("GPUCHAR_TEST_FULL");
+    if (whole && !real_assemble_ptx(assembly, binary, err))
+        return false;
+    if (!check(whole ? assembly : NULL, binary, err)) {
         fprintf(stderr, "round trip failed: %s\n", err->message);
         return false;
     }
-    for (size_t i = 0; i < binary->kernel_count; i++)
-        fprintf(stderr, "round trip: %s\n", binary->kernels[i].name);
-    return true;
+    return whole || FAIL_AS(err, ERROR_SKIPPED, "only its round trip was wanted");
 }
 
 int wrap_main(int count, char **arguments) {
@@ -57,6 +82,7 @@ int wrap_main(int count, char **arguments) {
     for (int i = 1; i < count; i++) {
         SCOPED(binary_free) Binary binary = {0};
         Error err;
+        atomic_flag_clear(&confirmed);
         if (!build_unit(&(Target){.arch = "sm_90", .sm = 90}, &(Unit){{.files = {arguments[i]}}}, &binary, &err)) {
             notice("%s: %s", arguments[i], err.message);
             return 1;

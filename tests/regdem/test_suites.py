@@ -11,7 +11,7 @@ SOURCES = [
     "latency --quick",
     "sweep gen:rmat,scale=6",
     "sweep gen:rmat,scale=6 --workload all --schedule merge-path",
-    "spill --regs 255 --spill local",
+    "spill --regs 255 --filter default",
     "pipeline --quick --model kbk",
     "nested --quick --scale 0.001 --mode dtbl",
 ]

@@ -15,6 +15,12 @@ bool wrap_build_unit(const Target *target, const Unit *unit, Binary *binary, Err
 bool real_arena_module(Arena *arena, const Binary *binary, CUmodule *module, Error *err) __asm__("__real_arena_module");
 bool wrap_arena_module(Arena *arena, const Binary *binary, CUmodule *module, Error *err) __asm__("__wrap_arena_module");
 
+// Only what goes through build_unit can be compiled again for the CPU.
+bool wrap_nvcc_installed(void) __asm__("__wrap_nvcc_installed");
+bool wrap_nvcc_installed(void) {
+    return false;
+}
+
 typedef struct {
     Strings command;
     Text text;

@@ -66,3 +66,24 @@ def test_the_findings_count_the_kernels_that_gain(gpuchar, tmp_path):
     findings = made_up.shown(gpuchar, tmp_path, results, "--findings")
     assert "2.00× as fast as the default (geomean of 2: 1 win, 1 tie), and at most 4.00×." in findings
     assert "pick is 1.00× as fast as the default (geomean of 2: 2 ties), which is 0% of the possible gain." in findings
+
+
+def test_only_an_edit_that_was_built_is_advised(summary):
+    local = record("local", 50)
+    local["metrics"]["bounds"] = "__maxnreg__(40)"
+    assert "__global__ void __maxnreg__(40) blur(...)" in summary(record("default", 100), local)
+    local["metrics"]["bounds"] = ""
+    text = summary(record("default", 100), local)
+    assert "__global__" not in text and "gpuchar nvcc --tuned" in text
+
+
+def test_heavy_kernels_are_reported_apart_with_demotion_at_each_cap_that_spills(summary):
+    heavy = [record("default", 100), record("local", 90), record("pragma", 75), record("demote", 50)]
+    roomy = [record(variant, 60, regs=64) for variant in ("local", "pragma", "demote")]
+    for spilling in heavy:
+        spilling["metrics"] |= {"heavy": True, "spill_bytes": 8}
+    text = summary(*heavy, *roomy, record("default", 100, kernel="edge"))
+    first, second = text.split("Across the heavy kernels")[1].split("Across the other kernels")
+    assert "the best variant over the default 2.000 2.000 2.000 1" in first
+    assert "where both spill 1.500 1.500 1.500 1" in first
+    assert "the best variant over the default 1.000 1.000 1.000 1" in second

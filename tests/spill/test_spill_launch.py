@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from spill_kernels import QUICKLY
+
 SOURCE = """
 __constant__ float bias[2];
 extern "C" __global__ void scale(int count, float factor, float *data) {
@@ -67,6 +69,13 @@ def only(argument):
         (only({"buffer": "u8", "file": "five.bin", "count": 6}), "arguments[0].count: is 6"),
         (only({"buffer": "i32", "count": 1, "relative_tolerance": 1}), "relative_tolerance: only f32"),
         (only({"fields": [COUNT, {**COUNT, "valeu": 1}]}), "arguments[0].fields[1].valeu: no such field"),
+        (only({"pointer": "absent"}), "arguments[0].pointer: must be the name"),
+        ({"memory": [DATA]}, "memory[0].name: each buffer"),
+        ({"memory": [{**DATA, "name": "a"}]} | only({"pointer": "a", "offset": 129}), "offset: must be a whole number"),
+        ({"memory": [{**DATA, "name": name, "address": 64} for name in "ab"]}, "memory[1].address: must lie above"),
+        ({"nvcc_flags": [3]}, "nvcc_flags: must be a list of strings"),
+        ({"ptxas_options": ["-O2"]}, "ptxas_options: is for PTX"),
+        ({"keep_launch": 1}, "keep_launch: must be true or false"),
         (only(nested(20)), "nested more than 16 deep"),
     ],
 )
@@ -115,7 +124,8 @@ def test_a_launch_must_fit_its_kernel(gpuchar, path):
     paths = [path.parent / f"{number}.json" for number in range(len(mistakes))]
     for file, change in zip(paths, mistakes.values(), strict=True):
         file.write_text(json.dumps({**LAUNCH, **change}))
-    reasons = {r["input"]: r["reason"] for r in gpuchar.results("spill", *paths, "--arch", "sm_90", code=1)}
+    results = gpuchar.results("spill", *paths, "--arch", "sm_90", code=1, env=QUICKLY)
+    reasons = {r["input"]: r["reason"] for r in results}
     for number, message in enumerate(mistakes):
         assert message in reasons[str(number)]
 
@@ -123,7 +133,7 @@ def test_a_launch_must_fit_its_kernel(gpuchar, path):
 def test_init_writes_a_launch_that_runs(gpuchar, root, tmp_path):
     shutil.copy(root / "examples/spill/pool.cu", tmp_path)
     command = ("spill", "--init", "pool.cu", "--entry", "pool<8>", "-D", "UNUSED=1", "--arch", "sm_90")
-    gpuchar.run(*command, cwd=tmp_path)
+    gpuchar.run(*command, cwd=tmp_path, env=QUICKLY)
     launch = json.loads((tmp_path / "pool.launch.json").read_text())
     assert (launch["source"], launch["entry"], launch["defines"]) == ("pool.cu", "pool<8>", ["UNUSED=1"])
     assert launch["constants"]["position_weights"]["count"] == 16

@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from spill_kernels import NO_PREDICTOR
+
 KERNELS = {"cfd", "qtc", "md5hash", "md", "gaussian", "conv", "nn", "pc", "vp"}
+HEAVY = {"sgemm", "attention", "wave", "lbm", "chemistry", "rsa"}
 STATIC = ("--arch", "sm_90")
 
 # What it does depends on `mode`. `launches` makes a build differ from one launch to the next.
@@ -53,7 +56,7 @@ def check_probes(program, folder):
         write_probe(folder, "tolerated", 1, value=1, relative_tolerance=0.01),
         write_probe(folder, "too-tight", 1, value=1, absolute_tolerance=1e-4),
     ]
-    found = {r["input"]: r for r in program.results("spill", *paths, "--quick", code=1)}
+    found = {r["input"]: r for r in program.results("spill", *paths, "--quick", code=1, env=NO_PREDICTOR)}
     assert found["steady"]["metrics"]["bit_identical"]  # so its buffer is put back before each launch
     assert "changed no buffer" in found["idle"]["reason"]
     assert found["drifting"]["status"] == found["too-tight"]["status"] == "wrong"
@@ -77,8 +80,41 @@ def test_the_default_must_reproduce_itself(gpuchar, tmp_path):
 
 @pytest.mark.slow
 def test_every_kernel_agrees_with_its_reference_on_the_simulator(simt):
-    results = simt.results("spill", "--quick", "--filter", "default")
-    assert {r["benchmark"] for r in results if r["status"] == "ok" and r["metrics"]["items_checked"]} == KERNELS
+    flags = ("--quick", "--kernel", "all", "--filter", "default", "--regs", 255)
+    results = simt.results("spill", *flags, env=NO_PREDICTOR)
+    assert {r["benchmark"] for r in results if r["status"] == "ok" and r["metrics"]["items_checked"]} == KERNELS | HEAVY
+
+
+LINKED = """
+struct Node { const Node *next; int value; };
+__device__ int total;
+extern "C" __global__ void linked(const Node *node, const char *begin, const char *end) {
+    for (; node; node = node->next)
+        total += node->value;
+    if (total != 107 || end - begin != 24)
+        __trap();
+}
+"""
+
+
+def check_linked_memory(program, folder):
+    (folder / "linked.cu").write_text(LINKED)
+    memory = [
+        {"name": "first", "buffer": "u64", "values": [0x9000, 3], "address": "0x1000", "pointers": True},
+        {"name": "touching", "buffer": "u64", "values": [0, 0], "address": "0x1010"},
+        {"name": "second", "buffer": "u64", "values": [0, 4], "address": "0x9000"},
+        {"name": "total", "buffer": "i32", "values": [100], "variable": "total"},
+    ]
+    arguments = [{"pointer": "first"}, {"pointer": "first", "offset": 8}, {"pointer": "touching", "offset": 16}]
+    launch = {"schema": 1, "source": "linked.cu", "entry": "linked", "grid": 1, "block": 1}
+    (folder / "linked.json").write_text(json.dumps(launch | {"memory": memory, "arguments": arguments}))
+    [default] = program.results("spill", folder / "linked.json", "--quick", env=NO_PREDICTOR)
+    assert default["metrics"]["bit_identical"]
+
+
+@pytest.mark.slow
+def test_pointers_into_and_inside_memory_on_the_simulator(simt, tmp_path):
+    check_linked_memory(simt, tmp_path)
 
 
 @pytest.mark.slow
@@ -150,8 +186,8 @@ def test_the_loading_example_runs_what_emit_wrote(gpuchar, root, tmp_path):
 
 @pytest.mark.gpu
 def test_every_variant_writes_the_same_bits(gpuchar):
-    timed = [r for r in gpuchar.results("spill", "--quick") if r["status"] == "ok"]
-    assert {r["benchmark"] for r in timed} == KERNELS
+    timed = [r for r in gpuchar.results("spill", "--quick", "--kernel", "all") if r["status"] == "ok"]
+    assert {r["benchmark"] for r in timed} == KERNELS | HEAVY
     assert {r["variant"] for r in timed} >= {"default", "local", "demote"}
     assert all(r["metrics"]["bit_identical"] and r["value"] > 0 for r in timed)
     assert all(r["metrics"]["blocks"] >= r["metrics"]["target_blocks"] for r in timed if r["variant"] == "demote")

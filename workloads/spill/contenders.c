@@ -16,11 +16,16 @@ enum { BASELINE_REPEATS = 3, CARVEOUT_ROUNDS = 5 };
 // need. So every build, the default too, is also tried with no more than it needs, and keeps that if it gains this
 // much.
 static const double CARVEOUT_GAIN = 1.005;
+// The search goes no lower than a cap whose best build takes this many times as long as the default. At twice that,
+// the cap itself is not worth its samples. Predictions are coarser. It also ends with the second loss in a row, if that
+// is the greater.
+static const double MEASURED_GIVE_UP = 1.4, PREDICTED_GIVE_UP = 1.6, LOSS = 1.02;
 static const double LONG_TRIAL_US = 5e3; // one sample of such a build is steady enough
 
 typedef struct {
     Case *c;
     Fixture *fixture;
+    CUmodule module;
     Launch launch;
     bool inexact;
     int carveout_percent;
@@ -34,7 +39,8 @@ static bool set_carveout(const LoadedBuild *build, Error *err) {
 }
 
 static bool reset(void *state, Error *err) {
-    return set_carveout(state, err) && fixture_reset(((LoadedBuild *)state)->fixture, err);
+    const LoadedBuild *build = state;
+    return set_carveout(build, err) && fixture_reset(build->fixture, build->module, err);
 }
 
 static bool launch(void *state, Error *err) {
@@ -45,7 +51,7 @@ static bool launch(void *state, Error *err) {
 static bool verify(void *state, Error *err) {
     LoadedBuild *build = state;
     bool exact;
-    if (!fixture_compare(build->fixture, &exact, err))
+    if (!fixture_compare(build->fixture, build->module, &exact, err))
         return false;
     build->inexact |= !exact;
     json_set_flag(build->c->metrics, "bit_identical", !build->inexact);
@@ -61,9 +67,11 @@ static Contender contender_of(LoadedBuild *build) {
 static bool check_baseline(LoadedBuild *baseline, const Variants *variants, const SpillKernel *built_in, Error *err) {
     Job *job = baseline->c->job;
     case_enter(baseline->c);
-    if (!fixture_load(baseline->fixture, variants, &variants->items[0], &baseline->launch, err) ||
-        !fixture_take_baseline(baseline->fixture, &baseline->launch, err))
+    if (!fixture_load(baseline->fixture, variants, &variants->items[0], &baseline->module, &baseline->launch, err) ||
+        !fixture_take_baseline(baseline->fixture, baseline->module, &baseline->launch, err))
         return false;
+    if (baseline->fixture->unchanged)
+        json_set_flag(baseline->c->metrics, "output_unchanged", true);
     Contender contender = contender_of(baseline);
     for (int i = 0; i < BASELINE_REPEATS; i++) {
         if (contender_check(&contender, err))
@@ -78,22 +86,68 @@ static bool check_baseline(LoadedBuild *baseline, const Variants *variants, cons
            spill_kernel_check(built_in, variants->invocation, job->options->seed, baseline->c->metrics, err);
 }
 
+static bool load(LoadedBuild *build, Error *err) {
+    case_enter(build->c);
+    return build->launch.kernel ||
+           fixture_load(build->fixture, build->variants, build->variant, &build->module, &build->launch, err);
+}
+
+// One checked launch's time, or with no GPU the prediction. Where there is none it is infinite.
+static double rough_cost(LoadedBuild *build) {
+    if (!build->c->job->gpu)
+        return build->variant->predicted ? build->variant->prediction.cost : INFINITY;
+    Contender contender = contender_of(build);
+    contender.audit = verify;
+    Error ignored; // it comes again when the build is prepared
+    bool timed = build->variant->built && (build->c->pending || build->launch.kernel) && load(build, &ignored) &&
+                 search_estimate(&contender, 1, (Budget){1}, &ignored);
+    job_preparing(build->c->job);
+    return timed ? contender.estimate_us : INFINITY;
+}
+
+// Goes down the steps that have been built from `next` on. `before` is the slowdown at the step above.
+static void stop_if_far_slower(Variants *variants, LoadedBuild *builds, size_t next, double *before) {
+    bool measured = builds->c->job->gpu;
+    double limit = measured ? MEASURED_GIVE_UP : PREDICTED_GIVE_UP, default_cost = 0;
+    while (next < variants->tried && !variants->items[next].step)
+        next++;
+    for (size_t first = next; first < variants->tried && !variants->caps_given; first = next) {
+        double least = INFINITY;
+        default_cost = default_cost > 0 ? default_cost : rough_cost(builds);
+        for (; next < variants->tried && variants->items[next].step == variants->items[first].step; next++)
+            least = least > default_cost ? fmin(least, rough_cost(&builds[next])) : least;
+        double slowdown = least / default_cost;
+        if (isfinite(slowdown) && (slowdown > limit || (*before > LOSS && slowdown > *before))) {
+            size_t end = !measured ? variants->tried : slowdown > 2 * limit ? first : next;
+            variants_stop(variants, end, variants->items[first].registers, slowdown, measured);
+            return;
+        }
+        *before = slowdown;
+    }
+}
+
 // The other variants get cases only once the default has passed, since without it they mean nothing. Ranks are among
 // all the variants, so all are built unless --filter or --resume has left none of them to run.
 static void add_builds(Job *job, Variants *variants, const Latencies *latencies, LoadedBuild *builds) {
     bool wanted = variants->count == 1;
-    for (size_t i = 1; i < variants->count; i++) {
-        const Variant *variant = &variants->items[i];
-        builds[i] = (LoadedBuild){.fixture = builds->fixture, .carveout_percent = CU_SHAREDMEM_CARVEOUT_DEFAULT};
-        builds[i].c = job_add_case(job, variants->invocation->name, variant_kind_names[variant->kind], "us",
-                                   variant_params(variant));
-        wanted |= builds[i].c->pending;
-    }
-    if (wanted)
-        variants_build(variants, latencies);
     for (size_t i = 0; i < variants->count; i++) {
+        const Variant *variant = &variants->items[i];
+        if (i > 0) {
+            builds[i] = (LoadedBuild){.fixture = builds->fixture, .carveout_percent = CU_SHAREDMEM_CARVEOUT_DEFAULT};
+            builds[i].c = job_add_case(job, variants->invocation->name, variant_kind_names[variant->kind], "us",
+                                       variant_params(variant));
+            wanted |= builds[i].c->pending;
+        }
         builds[i].variants = variants;
-        builds[i].variant = &variants->items[i];
+        builds[i].variant = variant;
+    }
+    for (double slowdown = 1; wanted && variants->tried < variants->count;) {
+        size_t first = variants->tried;
+        variants_build_next(variants, latencies);
+        stop_if_far_slower(variants, builds, first, &slowdown);
+    }
+    variants_rank(variants);
+    for (size_t i = 0; i < variants->count; i++) {
         variant_describe(variants, &variants->items[i], builds[i].c->metrics);
         if (!variants->items[i].built)
             case_fail(builds[i].c, &variants->items[i].error);
@@ -122,13 +176,14 @@ static bool tighten_carveout(LoadedBuild *build, Error *err) {
 
 static bool prepare(void *state, Error *err) {
     LoadedBuild *build = state;
-    case_enter(build->c);
-    if (!build->launch.kernel && !fixture_load(build->fixture, build->variants, build->variant, &build->launch, err))
+    if (!load(build, err))
         return false;
     LoadedBuild tight = *build;
     Contender carveouts[] = {contender_of(build), contender_of(&tight)};
     if (!tighten_carveout(&tight, err) || !contender_check(&carveouts[0], err))
         return false;
+    if (build->variants->invocation->keep_launch)
+        return true;
     carveouts[1].last_us = carveouts[0].last_us;
     if (!search_estimate(carveouts, COUNT_OF(carveouts), (Budget){CARVEOUT_ROUNDS, LONG_TRIAL_US}, err))
         return false;
@@ -137,9 +192,11 @@ static bool prepare(void *state, Error *err) {
     return true;
 }
 
-static bool emit(const LoadedBuild *build, Error *err) {
-    const char *folder = json_text(build->c->job->options->axes, "emit");
-    return !*folder || emit_variant(folder, build->variants, build->variant, build->c->metrics, err);
+static bool emit(const Job *job, const LoadedBuild *build, Error *err) {
+    const char *folder = json_text(job->options->axes, "emit");
+    if (*folder && !build)
+        notice("--emit wrote nothing for %s, since none of the builds that were asked for has a result", job->input);
+    return !*folder || !build || emit_variant(folder, build->variants, build->variant, build->c->metrics, err);
 }
 
 static bool is_whole_pass(const Contender *contender) {
@@ -155,17 +212,17 @@ static bool measure(Job *job, LoadedBuild *builds, size_t count, Error *err) {
     }
     measure_contenders(job, contenders, count);
     const Contender *best = contenders_best(contenders, count, contenders, is_whole_pass);
-    bool emitted = !best || emit(best->state, err);
+    bool emitted = emit(job, best ? best->state : NULL, err);
     record_contenders(contenders, count);
     return emitted;
 }
 
 static bool end_statically(const LoadedBuild *builds, size_t count, Error *err) {
-    const LoadedBuild *pick = NULL;
+    const LoadedBuild *pick = builds->c->pending && !builds->variant->rank ? builds : NULL;
     for (const LoadedBuild *each = builds; each < builds + count; each++)
         if (each->c->pending && each->variant->rank && (!pick || each->variant->rank < pick->variant->rank))
             pick = each;
-    bool emitted = !pick || emit(pick, err);
+    bool emitted = emit(builds->c->job, pick, err);
     for (size_t i = 0; i < count; i++)
         case_static(builds[i].c);
     return emitted;
@@ -182,7 +239,13 @@ static void set_input_hash(Job *job, const Variants *variants, bool users) {
 // What the advice needs to know of a user's kernel.
 static void describe_source(const Invocation *invocation, const Variants *variants, cJSON *metrics) {
     json_set_text(metrics, "source_file", base_name(invocation->file));
-    json_set_text(metrics, "entry", variants->kernel);
+    json_set_text(metrics, "entry", variants->source.kernel);
+    if (variants->source.compiler != COMPILER_NONE)
+        json_set_text(metrics, "compiler", variants->source.compiler == COMPILER_NVCC ? "nvcc" : "nvrtc");
+    if (invocation->program_registers) {
+        json_set_integer(metrics, "program_registers", invocation->program_registers);
+        json_set_integer(metrics, "program_local_bytes", invocation->program_local_bytes);
+    }
     int ignored = 0;
     for (size_t i = 0; i < invocation->buffer_count; i++)
         ignored += invocation->buffers[i].ignored;
@@ -195,7 +258,7 @@ bool measure_invocation(Job *job, Invocation *invocation, const SpillKernel *bui
     const char *latency_file = json_text(job->options->axes, "latency");
     SCOPED(variants_free) Variants variants = {0};
     if ((*latency_file && !latencies_read(latency_file, &latencies, err)) ||
-        !variants_begin(&variants, invocation, job->target, err) ||
+        !variants_begin(&variants, invocation, job->target, json_text(job->options->axes, "arch"), err) ||
         !(built_in || launch_match(invocation, &variants, err)))
         return false;
     set_input_hash(job, &variants, !built_in);
@@ -204,6 +267,8 @@ bool measure_invocation(Job *job, Invocation *invocation, const SpillKernel *bui
     LoadedBuild baseline = {.c = job->cases[0], .fixture = &fixture, .carveout_percent = CU_SHAREDMEM_CARVEOUT_DEFAULT};
     if (!built_in)
         describe_source(invocation, &variants, baseline.c->metrics);
+    else if (built_in->heavy)
+        json_set_flag(baseline.c->metrics, "heavy", true);
     if (job->gpu &&
         !(fixture_open(&fixture, job->gpu, invocation, err) && check_baseline(&baseline, &variants, built_in, err)))
         return false;

@@ -3,7 +3,6 @@
 
 #include "workloads/spill/variants.h"
 
-enum { EMIT_SCHEMA = 1 };
-
-// Writes NAME.best.ptx, NAME.best.cubin and, with how to launch them, NAME.best.json. Adds the metric `emitted`.
+// Writes NAME.best.ptx, NAME.best.cubin and, with how to launch them, NAME.best.json, and a stand-in for ptxas.
+// Adds the metric `emitted`.
 bool emit_variant(const char *folder, const Variants *variants, const Variant *variant, cJSON *metrics, Error *err);

@@ -13,6 +13,7 @@ typedef struct {
     void **arguments;
     CUmodule comparisons;
     CUdeviceptr differences;
+    bool unchanged; // the default build leaves every compared buffer as it was
 } Fixture;
 
 // Uploads the buffers and writes their addresses into the invocation's values. Close the fixture either way.
@@ -20,13 +21,14 @@ bool fixture_open(Fixture *fixture, Gpu *gpu, Invocation *invocation, Error *err
 void fixture_close(Fixture *fixture);
 
 // Loads a build and sets its __constant__ variables.
-bool fixture_load(Fixture *fixture, const Variants *variants, const Variant *variant, Launch *launch, Error *err);
+bool fixture_load(Fixture *fixture, const Variants *variants, const Variant *variant, CUmodule *module, Launch *launch,
+                  Error *err);
 
 // Launches the default build, and keeps what it wrote: on the GPU, and as each buffer's `result`.
-bool fixture_take_baseline(Fixture *fixture, const Launch *launch, Error *err);
+bool fixture_take_baseline(Fixture *fixture, CUmodule module, const Launch *launch, Error *err);
 
 // Queues copies that put back what a launch changes.
-bool fixture_reset(Fixture *fixture, Error *err);
+bool fixture_reset(Fixture *fixture, CUmodule module, Error *err);
 
 // ERROR_WRONG names the first element that differs from the baseline. `exact` is false if a tolerance was needed.
-bool fixture_compare(Fixture *fixture, bool *exact, Error *err);
+bool fixture_compare(Fixture *fixture, CUmodule module, bool *exact, Error *err);

@@ -1,9 +1,9 @@
 // Should this kernel trade registers for occupancy, and where should it spill?
 //
-// Each kernel is a job. It is built as it is, and then at every register count that lets an SM hold another block:
-// spilling to local memory, with ptxas's enable_smem_spilling, and with our demotion pass. Every build must write what
-// the default build writes. A gain holds for the input and block size that were timed; more resident blocks also change
-// how a short grid ends, so time the sizes that you run.
+// Each kernel is a job. It is built as it is, and then under higher caps, its own count if it spills there, and the
+// counts that let an SM hold another block: spilling to local memory, with ptxas's enable_smem_spilling, and with our
+// demotion pass. Every build must write what the default build writes. A gain holds for the input and block size that
+// were timed; more resident blocks also change how a short grid ends, so time the sizes that you run.
 //
 // After Sakdhnagool, Sabne and Eigenmann, "RegDem: Increasing GPU Performance via Shared Memory Register Spilling",
 // arXiv 1907.02894.
@@ -14,6 +14,7 @@
 #include "workloads/spill/launch/skeleton.h"
 #include "workloads/spill/report/tables.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -42,6 +43,8 @@ static const Axis axes[] = {
     {"entry", AXIS_TEXT, "with --init: the kernel, such as blur or 'scan<float, 4>'", "NAME"},
     {"define", AXIS_TEXTS, "with --init: a macro", "NAME[=VALUE]", .letter = 'D'},
     {"include", AXIS_TEXTS, "with --init: a folder of headers", "DIR", .letter = 'I'},
+    {"nvcc-flags", AXIS_TEXT, "with --init: the flags that you give nvcc, in quotes", "FLAGS"},
+    {"compile-commands", AXIS_TEXT, "with --init: take those flags from this compile_commands.json", "FILE"},
     {0},
 };
 
@@ -74,7 +77,7 @@ static char *stem_of(const char *path) {
 }
 
 // The steps depend on the compiler, so only the default's case is known here.
-static PlannedJob *plan_study(Plan *jobs, const char *input, const char *name, cJSON *spec) {
+static PlannedJob *plan_kernel(Plan *jobs, const char *input, const char *name, cJSON *spec) {
     PlannedJob *job = plan_job(jobs, input, spec, 1);
     plan_case(job, name, "default", "us", variant_params(&(Variant){0}));
     for (int kind = 0; kind < VARIANT_KINDS; kind++)
@@ -116,10 +119,30 @@ static bool plan_launch(Plan *jobs, const char *path, Strings *planned, Error *e
     double bytes = 0;
     for (size_t i = 0; i < invocation.buffer_count; i++)
         bytes += (double)invocation.buffers[i].bytes;
-    PlannedJob *job = plan_study(jobs, input, invocation.name, json_set_text(cJSON_CreateObject(), "launch", path));
+    PlannedJob *job = plan_kernel(jobs, input, invocation.name, json_set_text(cJSON_CreateObject(), "launch", path));
     plan_source(job, invocation.file, &invocation.includes);
     plan_memory(job, 2 * bytes, 3 * bytes);
     return true;
+}
+
+static int is_launch_file(const struct dirent *entry) {
+    return ends_with(entry->d_name, ".launch.json");
+}
+
+// A folder stands for its launch files.
+static bool plan_operand(Plan *jobs, const char *path, Strings *planned, Error *err) {
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_launch_file, alphasort);
+    if (count < 0)
+        return plan_launch(jobs, path, planned, err);
+    bool ok = count > 0 || FAIL(err, "%s has no NAME.launch.json; gpuchar capture and spill --init write them", path);
+    for (int i = 0; i < count; i++) {
+        SCOPED_FREE char *file = xformat("%s/%s", path, entries[i]->d_name);
+        ok = ok && plan_launch(jobs, file, planned, err);
+        free(entries[i]);
+    }
+    free(entries);
+    return ok;
 }
 
 static void plan_built_in(Plan *jobs, const Options *options) {
@@ -132,7 +155,7 @@ static void plan_built_in(Plan *jobs, const Options *options) {
             continue;
         SCOPED_FREE char *input = xformat("%s-%s", name, size);
         double bytes = equal(size, "full") ? (*kernel)->device_bytes : 1e6;
-        plan_memory(plan_study(jobs, input, name, json_set_text(cJSON_CreateObject(), "kernel", name)), bytes / 2,
+        plan_memory(plan_kernel(jobs, input, name, json_set_text(cJSON_CreateObject(), "kernel", name)), bytes / 2,
                     bytes);
     }
 }
@@ -141,14 +164,17 @@ static bool plan(Plan *jobs, const Options *options, Error *err) {
     if (json_get(options->axes, "init"))
         return plan_init(jobs, options, err);
     if (json_flag(options->given, "entry") || json_flag(options->given, "define") ||
-        json_flag(options->given, "include"))
-        return FAIL_AS(err, ERROR_USAGE, "--entry, --define and --include go with --init; a launch file has its own");
+        json_flag(options->given, "include") || json_flag(options->given, "nvcc-flags") ||
+        json_flag(options->given, "compile-commands"))
+        return FAIL_AS(err, ERROR_USAGE,
+                       "--nvcc-flags, --compile-commands, --entry, --define and --include go with --init; a launch "
+                       "file has its own");
     if (json_get(options->axes, "latency") &&
         !latencies_read(json_text(options->axes, "latency"), &(Latencies){0}, err))
         return FAIL_IN(err, "--latency");
     SCOPED(strings_free) Strings planned = {0};
     for (size_t i = 0; i < options->operands.count; i++)
-        if (!plan_launch(jobs, options->operands.items[i], &planned, err))
+        if (!plan_operand(jobs, options->operands.items[i], &planned, err))
             return false;
     plan_built_in(jobs, options);
     return true;
@@ -164,7 +190,13 @@ static bool run_init(Job *job, Error *err) {
         strings_add(&invocation.defines, "%s", item->valuestring);
     cJSON_ArrayForEach (item, option_list(job->options, "include"))
         strings_add(&invocation.includes, "%s", item->valuestring);
-    if (!skeleton_write(&invocation, job->target, json_text(job->spec, "skeleton"), job->cases[0]->metrics, err))
+    const cJSON *given = job->options->axes;
+    invocation.compile_commands =
+        json_get(given, "compile-commands") ? xstrdup(json_text(given, "compile-commands")) : NULL;
+    if (!shell_words(json_text(given, "nvcc-flags"), &invocation.nvcc_flags, err))
+        return FAIL_IN(err, "--nvcc-flags");
+    if (!skeleton_write(&invocation, job->target, json_text(given, "arch"), json_text(job->spec, "skeleton"),
+                        job->cases[0]->metrics, err))
         return false;
     case_static(job->cases[0]);
     return true;
@@ -186,7 +218,7 @@ static bool run(Job *job, Error *err) {
 const Suite spill_suite = {
     .name = "spill",
     .summary = "Whether a kernel should trade registers for occupancy, and where it should spill",
-    .operands = "[LAUNCH.json...]",
+    .operands = "[LAUNCH.json|DIR...]",
     .axes = axes,
     .work_params = (const char *const[]){NULL},
     .describe = describe,

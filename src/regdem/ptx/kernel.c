@@ -29,20 +29,6 @@ static bool end_at_semicolon(const Parser *parser, Statement *statement, Error *
     return REFUSE(err, statement->first, "a statement does not end with a semicolon");
 }
 
-// .loc FILE LINE COLUMN [, function_name LABEL [+ N], inlined_at FILE LINE COLUMN] has no semicolon.
-static const Token *end_of_location(const Token *at) {
-    for (at++;;) {
-        if (at->kind == TOKEN_NUMBER || token_is(at, "+"))
-            at++;
-        else if (token_is(at, ",") && token_is(at + 1, "inlined_at"))
-            at += 2;
-        else if (token_is(at, ",") && token_is(at + 1, "function_name") && at[2].kind != TOKEN_MARK)
-            at += 3;
-        else
-            return at;
-    }
-}
-
 static bool read_instruction(Statement *statement, Error *err) {
     const Token *at = statement->first, *semicolon = statement->end - 1;
     if (token_is(at, "@")) {
@@ -107,7 +93,7 @@ static bool read_statement(Parser *parser, Statement *statement, Error *err) {
         return add_label(parser, at, err);
     }
     if (token_is(at, ".loc")) {
-        statement->end = end_of_location(at);
+        statement->end = token_skip_location(at);
         return true;
     }
     if (token_is_any(at, ".reg .local .shared .param .const .global .pragma ;"))
@@ -177,12 +163,8 @@ static bool read_body(PtxKernel *kernel, Error *err) {
 bool kernel_read(const char *ptx, const char *name, PtxKernel *kernel, Error *err) {
     if (!module_read(ptx, &kernel->module, err))
         return false;
-    for (size_t i = 0; i < kernel->module.entry_count && !kernel->entry; i++)
-        if (token_is(kernel->module.entries[i].name, name))
-            kernel->entry = &kernel->module.entries[i];
-    if (!kernel->entry)
-        return FAIL(err, "the PTX has no kernel %s", name);
-    return read_body(kernel, err) && kernel_find_accesses(kernel, err);
+    kernel->entry = module_kernel_named(&kernel->module, name, err);
+    return kernel->entry && read_body(kernel, err) && kernel_find_accesses(kernel, err);
 }
 
 void kernel_free(PtxKernel *kernel) {

@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct {
     PtxModule module;
-    const PtxEntry *entry;
+    const PtxFunction *entry;
     Statement *statements;
     size_t statement_count;
     Names register_names; // of those that instructions use

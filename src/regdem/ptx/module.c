@@ -51,35 +51,45 @@ static bool skip_group(const Token **at, Error *err) {
     return true;
 }
 
-static bool read_entry(PtxModule *module, const Token **cursor, Error *err) {
+static bool read_function(PtxModule *module, const Token **cursor, Error *err) {
     const Token *at = *cursor;
-    PtxEntry entry = {.start = at, .name = at + 1};
+    bool is_kernel = token_is(at, ".entry");
+    PtxFunction function = {.start = at, .name = at + 1};
     if (at > module->tokens && token_is_any(at - 1, ".visible .weak .extern"))
-        entry.start--;
-    if (entry.name->kind != TOKEN_NAME)
-        return REFUSE(err, at, "a kernel has no name");
-    for (at += 2; !token_is_any(at, "{ ;"); at++) {
+        function.start--;
+    while (!is_kernel && (function.name->kind == TOKEN_DIRECTIVE || token_is(function.name, "("))) // its result
+        if (!token_is(function.name, "("))
+            function.name++;
+        else if (!skip_group(&function.name, err))
+            return false;
+    if (function.name->kind != TOKEN_NAME)
+        return REFUSE(err, at, "a %s has no name", is_kernel ? "kernel" : "function");
+    for (at = function.name + 1; !token_is_any(at, "{ ;"); at++) {
         if (at->kind == TOKEN_END)
-            return REFUSE(err, entry.name, "the kernel %.*s has no body", TOKEN_TEXT(entry.name));
+            return REFUSE(err, function.name, "the %s %.*s has no body", is_kernel ? "kernel" : "function",
+                          TOKEN_TEXT(function.name));
         if (at->kind == TOKEN_STRING && token_is(at + 1, ";")) // a .pragma
             at++;
     }
     if (token_is(at, "{")) {
-        entry.open = at;
+        function.open = at;
         if (!skip_group(&at, err))
             return false;
-        entry.close = at - 1;
-        *PUSH(module->entries, module->entry_count) = entry;
+        function.close = at - 1;
+        if (is_kernel)
+            *PUSH(module->entries, module->entry_count) = function;
+        else
+            *PUSH(module->functions, module->function_count) = function;
     }
     *cursor = at;
     return true;
 }
 
-static bool read_constants(PtxModule *module, const Token **at, Error *err) {
+static bool read_variables(const Token **at, PtxVariable **list, size_t *count, Error *err) {
     for (PtxVariable variable = {0};; ++*at) {
         if (!variable_read(at, &variable, err))
             return false;
-        *PUSH(module->constants, module->constant_count) = variable;
+        *PUSH(*list, *count) = variable;
         while ((*at)->kind != TOKEN_END && !token_is_any(*at, ", ;")) { // its initial value
             if (!token_is_any(*at, "{ ("))
                 ++*at;
@@ -92,18 +102,26 @@ static bool read_constants(PtxModule *module, const Token **at, Error *err) {
 }
 
 static bool read_next(PtxModule *module, const Token **at, Error *err) {
-    if (token_is(*at, ".entry"))
-        return read_entry(module, at, err);
+    if (token_is_any(*at, ".entry .func"))
+        return read_function(module, at, err);
     if (token_is(*at, ".const"))
-        return read_constants(module, at, err);
-    if (token_is(*at, ".target"))
+        return read_variables(at, &module->constants, &module->constant_count, err);
+    if (token_is(*at, ".global"))
+        return read_variables(at, &module->globals, &module->global_count, err);
+    if (token_is(*at, ".version") && (*at)[1].kind == TOKEN_NUMBER)
+        module->version = *at + 1;
+    if (token_is(*at, ".target") && (*at)[1].kind == TOKEN_NAME)
         module->architecture = *at + 1;
     if (token_is_any(*at, "{ ("))
         return skip_group(at, err);
     if (token_is(*at, ".extern") && token_is(*at + 1, ".shared")) {
         PtxVariable array = {0};
+        const Token *start = *at;
         if (!variable_read(at, &array, err))
             return false;
+        if (starts_with(array.name->text, SLOTS_PREFIX) && token_is(*at, ";") &&
+            token_is_any(*at + 1, ".visible .weak .entry"))
+            module->slots = start;
         module->dynamic_alignment = MAX(module->dynamic_alignment, array.alignment);
         return true;
     }
@@ -115,8 +133,8 @@ bool module_read(const char *ptx, PtxModule *module, Error *err) {
     module->text = ptx;
     if (!tokens_read(ptx, &module->tokens, err))
         return false;
-    for (const Token *at = module->tokens; at->kind != TOKEN_END;)
-        if (!read_next(module, &at, err))
+    for (module->end = module->tokens; module->end->kind != TOKEN_END;)
+        if (!read_next(module, &module->end, err))
             return false;
     return true;
 }
@@ -124,8 +142,28 @@ bool module_read(const char *ptx, PtxModule *module, Error *err) {
 void module_free(PtxModule *module) {
     free(module->tokens);
     free(module->entries);
+    free(module->functions);
     free(module->constants);
+    free(module->globals);
     *module = (PtxModule){0};
+}
+
+const PtxFunction *function_named(const PtxFunction *functions, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (token_is(functions[i].name, name))
+            return &functions[i];
+    return NULL;
+}
+
+const PtxFunction *module_kernel_named(const PtxModule *module, const char *name, Error *err) {
+    const PtxFunction *kernel = function_named(module->entries, module->entry_count, name);
+    if (!kernel)
+        error_set(err, ERROR_FAILED, "the PTX has no kernel %s", name);
+    return kernel;
+}
+
+int module_version(const PtxModule *module) {
+    return module->version ? (int)(10 * MIN(strtod(module->version->text, NULL), 1e6) + 0.5) : 0;
 }
 
 ShortText module_architecture(const PtxModule *module, const char *arch) {
@@ -140,8 +178,5 @@ ShortText module_architecture(const PtxModule *module, const char *arch) {
 }
 
 bool module_mentions(const PtxModule *module, const char *names) {
-    for (const Token *at = module->tokens; at->kind != TOKEN_END; at++)
-        if (at->kind == TOKEN_NAME && token_is_any(at, names))
-            return true;
-    return false;
+    return tokens_mention(module->tokens, module->end, names);
 }

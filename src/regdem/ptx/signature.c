@@ -30,7 +30,9 @@ static bool read_parameters(const Token **cursor, Signature *signature, Error *e
 }
 
 static void read_bounds(const Token *at, const Token *end, Signature *signature) {
-    for (; at < end; at++) {
+    for (int64_t number; at < end; at++) {
+        if (token_is_any(at, ".minnctapersm .maxnreg") && token_integer(at + 1, &number))
+            *(token_is(at, ".maxnreg") ? &signature->max_registers : &signature->min_blocks) = (int)MIN(number, 1024);
         if (!token_is_any(at, ".reqntid .maxntid"))
             continue;
         int shape[3] = {1, 1, 1};
@@ -48,7 +50,7 @@ static void read_bounds(const Token *at, const Token *end, Signature *signature)
 }
 
 // Compilers load a pointer with `ld.param REG, [NAME]`, and then convert REG with cvta or use it as an address.
-static void find_pointers(const PtxEntry *entry, Signature *signature) {
+static void find_pointers(const PtxFunction *entry, Signature *signature) {
     SCOPED(names_free) Names parameters = {0}, holders = {0};
     SCOPED_FREE size_t *held = NULL;
     size_t held_count = 0;
@@ -72,11 +74,19 @@ static void find_pointers(const PtxEntry *entry, Signature *signature) {
     }
 }
 
+static bool is_used(const PtxModule *module, const PtxVariable *variable) {
+    const Token *name = variable->name;
+    for (const Token *at = name + 1; at < module->end; at++)
+        if (at->length == name->length && memcmp(at->text, name->text, (size_t)name->length) == 0)
+            return true;
+    return false;
+}
+
 bool signatures_read(const char *ptx, Signatures *signatures, Error *err) {
     SCOPED(module_free) PtxModule module = {0};
     bool ok = module_read(ptx, &module, err);
     for (size_t i = 0; ok && i < module.entry_count; i++) {
-        const PtxEntry *entry = &module.entries[i];
+        const PtxFunction *entry = &module.entries[i];
         Signature *signature = PUSH(signatures->kernels, signatures->kernel_count);
         *signature = (Signature){.name = token_copy(entry->name), .uses_dynamic_shared = module.dynamic_alignment > 0};
         const Token *at = entry->name + 1;
@@ -84,9 +94,13 @@ bool signatures_read(const char *ptx, Signatures *signatures, Error *err) {
         read_bounds(at, entry->open, signature);
         find_pointers(entry, signature);
     }
-    for (size_t i = 0; ok && i < module.constant_count; i++)
-        *PUSH(signatures->constants, signatures->constant_count) =
-            (ConstantSymbol){token_copy(module.constants[i].name), module.constants[i].bytes};
+    for (size_t i = 0; ok && i < module.constant_count + module.global_count; i++) {
+        const PtxVariable *variable =
+            i < module.constant_count ? &module.constants[i] : &module.globals[i - module.constant_count];
+        *PUSH(signatures->constants, signatures->variable_count) =
+            (ConstantSymbol){token_copy(variable->name), variable->bytes, is_used(&module, variable)};
+        signatures->constant_count = module.constant_count;
+    }
     if (!ok)
         err->kind = ERROR_FAILED;
     return ok;
@@ -100,7 +114,7 @@ void signatures_free(Signatures *signatures) {
         free(signature->parameters);
         free(signature->name);
     }
-    for (size_t i = 0; i < signatures->constant_count; i++)
+    for (size_t i = 0; i < signatures->variable_count; i++)
         free(signatures->constants[i].name);
     free(signatures->kernels);
     free(signatures->constants);

@@ -17,19 +17,22 @@ typedef struct {
     size_t parameter_count;
     int required_block[3];    // .reqntid, or zeros
     int max_threads;          // .maxntid, or 0
+    int min_blocks;           // .minnctapersm, or 0
+    int max_registers;        // .maxnreg, or 0
     bool uses_dynamic_shared; // the module declares an .extern .shared array
 } Signature;
 
 typedef struct {
     char *name;
     int64_t bytes;
+    bool used; // something besides its declaration names it
 } ConstantSymbol;
 
 typedef struct {
     Signature *kernels;
     size_t kernel_count;
-    ConstantSymbol *constants; // the module's __constant__ variables
-    size_t constant_count;
+    ConstantSymbol *constants;             // the module's __constant__ variables, and then its __device__ ones
+    size_t constant_count, variable_count; // of the first kind, and of both
 } Signatures;
 
 // Free `signatures`, which starts as {0}, either way. Instructions that the pass would refuse are no error here.

@@ -115,6 +115,27 @@ const Token *token_skip_group(const Token *open) {
     return NULL;
 }
 
+// .loc FILE LINE COLUMN [, function_name LABEL [+ N], inlined_at FILE LINE COLUMN]
+const Token *token_skip_location(const Token *at) {
+    for (at++;;) {
+        if (at->kind == TOKEN_NUMBER || token_is(at, "+"))
+            at++;
+        else if (token_is(at, ",") && token_is(at + 1, "inlined_at"))
+            at += 2;
+        else if (token_is(at, ",") && token_is(at + 1, "function_name") && at[2].kind == TOKEN_NAME)
+            at += 3;
+        else
+            return at;
+    }
+}
+
+bool tokens_mention(const Token *first, const Token *end, const char *words) {
+    for (const Token *at = first; at < end; at++)
+        if (token_is_any(at, words))
+            return true;
+    return false;
+}
+
 void tokens_print(const Token *first, const Token *end, Text *out) {
     for (const Token *at = first; at < end; at++) {
         if (at > first && at[-1].text + at[-1].length != at->text)

@@ -33,6 +33,11 @@ int token_type_bytes(const Token *token);               // 4 for .f32; 0 where i
 // Just past the bracket that closes the (, [ or { at `open`, or NULL where none does.
 const Token *token_skip_group(const Token *open);
 
+// Just past the .loc directive at `at`, which has no semicolon.
+const Token *token_skip_location(const Token *at);
+
+bool tokens_mention(const Token *first, const Token *end, const char *words); // any of these, blank-separated
+
 // Appends [first, end), with one blank wherever the text has blanks or comments.
 void tokens_print(const Token *first, const Token *end, Text *out);
 

@@ -181,12 +181,11 @@ static bool read_tolerance(const Elements *elements, const char *key, double *to
            FAIL(err, "%s.%s: must be a number, 0 or more", elements->field, key);
 }
 
+#define BUFFER_KEYS "name, buffer, count, value, values, range, file, relative_tolerance, absolute_tolerance, compare"
+
 static bool read_buffer(LaunchReader *reader, const cJSON *item, const char *field, Value *value, Error *err) {
     Elements elements = {item, field};
-    if (!field_keys(item, field,
-                    "name, buffer, count, value, values, range, file, relative_tolerance, absolute_tolerance, compare",
-                    err) ||
-        !read_elements(reader, &elements, true, err))
+    if (!read_elements(reader, &elements, true, err))
         return false;
     if (reader->invocation->buffer_count == MAX_BUFFERS)
         return FAIL(err, "%s: a launch has at most %d buffers", field, MAX_BUFFERS);
@@ -205,6 +204,29 @@ static bool read_buffer(LaunchReader *reader, const cJSON *item, const char *fie
     return read_tolerance(&elements, "relative_tolerance", &buffer->relative_tolerance, err) &&
            read_tolerance(&elements, "absolute_tolerance", &buffer->absolute_tolerance, err) &&
            (!elements.contents || fill(reader, &elements, buffer->initial, err));
+}
+
+static size_t find_memory(const Invocation *invocation, const char *name) {
+    size_t index = 0;
+    while (index < invocation->memory_count && !equal(invocation->buffers[index].name, name))
+        index++;
+    return index;
+}
+
+static bool read_pointer(const Invocation *invocation, const cJSON *item, const char *field, Value *value, Error *err) {
+    size_t index = find_memory(invocation, json_text(item, "pointer"));
+    SCOPED_FREE char *offset_field = xformat("%s.offset", field);
+    int64_t offset = 0;
+    if (!field_keys(item, field, "name, pointer, offset", err))
+        return false;
+    if (index == invocation->memory_count || invocation->buffers[index].variable)
+        return FAIL(err, "%s.pointer: must be the name of a buffer in the list `memory`", field);
+    if (json_get(item, "offset") && !field_integer(json_get(item, "offset"), offset_field, 0,
+                                                   (int64_t)invocation->buffers[index].bytes, &offset, err))
+        return false;
+    *PUSH(value->pointers, value->pointer_count) = (struct Pointer){value->bytes.length, index};
+    text_append_bytes(&value->bytes, &offset, sizeof offset);
+    return true;
 }
 
 static bool append_zeros(Value *value, size_t bytes, const char *field, Error *err) {
@@ -232,7 +254,7 @@ static bool read_inline(LaunchReader *reader, const cJSON *item, const char *fie
 // As C aligns it. What is malformed counts as 1 here, and is refused when it is read.
 static int64_t alignment_of(const cJSON *item, int depth) {
     ElementType type;
-    if (json_get(item, "buffer"))
+    if (json_get(item, "buffer") || json_get(item, "pointer"))
         return sizeof(CUdeviceptr);
     if (element_named(json_text(item, "type"), &type))
         return (int64_t)element_bytes(type);
@@ -282,7 +304,9 @@ static bool read_value(LaunchReader *reader, const cJSON *item, const char *fiel
     if (json_get(item, "name") && !cJSON_IsString(json_get(item, "name")))
         return FAIL(err, "%s.name: must be text, in quotes", field);
     if (json_get(item, "buffer"))
-        return read_buffer(reader, item, field, value, err);
+        return field_keys(item, field, BUFFER_KEYS, err) && read_buffer(reader, item, field, value, err);
+    if (json_get(item, "pointer"))
+        return read_pointer(reader->invocation, item, field, value, err);
     if (json_get(item, "type"))
         return read_inline(reader, item, field, value, err);
     if (json_get(item, "fields"))
@@ -295,4 +319,47 @@ static bool read_value(LaunchReader *reader, const cJSON *item, const char *fiel
 
 bool field_value(LaunchReader *reader, const cJSON *item, const char *field, Value *value, Error *err) {
     return read_value(reader, item, field, 0, value, err);
+}
+
+static bool read_origin(const cJSON *item, const char *field, uint64_t lowest, Buffer *buffer, Error *err) {
+    const cJSON *address = json_get(item, "address"), *pointers = json_get(item, "pointers");
+    SCOPED_FREE char *address_field = xformat("%s.address", field);
+    Number number = 0;
+    if (address && !read_number(address, address_field, TYPE_U64, &number, err))
+        return false;
+    if (address && number < lowest)
+        return FAIL(err, "%s: must lie above the buffers before it", address_field);
+    if (pointers && !cJSON_IsBool(pointers))
+        return FAIL(err, "%s.pointers: must be true or false", field);
+    if (json_get(item, "variable") && (address || !*json_text(item, "variable")))
+        return FAIL(err, "%s.variable: must be a __device__ variable's name in the PTX, with no address beside it",
+                    field);
+    buffer->address = (uint64_t)number;
+    buffer->holds_pointers = cJSON_IsTrue(pointers);
+    buffer->variable = json_get(item, "variable") ? xstrdup(json_text(item, "variable")) : NULL;
+    return true;
+}
+
+bool field_memory(LaunchReader *reader, const cJSON *items, const char *field, Error *err) {
+    Invocation *invocation = reader->invocation;
+    if (items && !cJSON_IsArray(items))
+        return FAIL(err, "%s: must be a list of buffers, in [ ]", field);
+    uint64_t lowest = 1;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, items) {
+        SCOPED_FREE char *place = xformat("%s[%zu]", field, invocation->memory_count);
+        if (!field_keys(item, place, BUFFER_KEYS ", address, pointers, variable", err))
+            return false;
+        if (!*json_text(item, "name") || find_memory(invocation, json_text(item, "name")) < invocation->memory_count)
+            return FAIL(err, "%s.name: each buffer here needs a name of its own", place);
+        Value unused = {0};
+        bool ok = read_buffer(reader, item, place, &unused, err);
+        text_free(&unused.bytes);
+        free(unused.pointers);
+        if (!ok || !read_origin(item, place, lowest, &invocation->buffers[invocation->memory_count], err))
+            return false;
+        const Buffer *buffer = &invocation->buffers[invocation->memory_count++];
+        lowest = buffer->address ? buffer->address + buffer->bytes : lowest;
+    }
+    return true;
 }

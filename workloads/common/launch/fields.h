@@ -23,3 +23,6 @@ char *field_path(const LaunchReader *reader, const cJSON *item, const char *fiel
 
 // Appends a scalar, an array, a struct or the address of a new buffer to `value`.
 bool field_value(LaunchReader *reader, const cJSON *item, const char *field, Value *value, Error *err);
+
+// Reads a list of buffers that values may then point into, by name. `items` may be NULL.
+bool field_memory(LaunchReader *reader, const cJSON *items, const char *field, Error *err);

@@ -60,6 +60,7 @@ static void free_values(Value *values, size_t count) {
 void invocation_free(Invocation *invocation) {
     for (size_t i = 0; i < invocation->buffer_count; i++) {
         free(invocation->buffers[i].name);
+        free(invocation->buffers[i].variable);
         free(invocation->buffers[i].initial);
         free(invocation->buffers[i].result);
     }
@@ -68,6 +69,10 @@ void invocation_free(Invocation *invocation) {
     free_values(invocation->constants, invocation->constant_count);
     strings_free(&invocation->defines);
     strings_free(&invocation->includes);
+    strings_free(&invocation->nvcc_flags);
+    strings_free(&invocation->ptxas_options);
+    free(invocation->nvcc_folder);
+    free(invocation->compile_commands);
     free(invocation->name);
     free(invocation->file);
     free(invocation->entry);

@@ -12,7 +12,10 @@ typedef struct {
     void *initial; // NULL for an output, which starts poisoned
     void *result;  // after a launch of the default build; NULL where that left it unchanged
     double relative_tolerance, absolute_tolerance;
-    bool ignored; // its contents may differ from launch to launch
+    bool ignored;        // its contents may differ from launch to launch
+    uint64_t address;    // where it lay in the program that it was captured from, or 0
+    char *variable;      // the __device__ variable that it is the contents of, or NULL
+    bool holds_pointers; // every aligned word that is such an address is one
 } Buffer;
 
 // A kernel's argument, or the contents of a __constant__ variable.
@@ -20,7 +23,7 @@ typedef struct {
     char *name;
     Text bytes;
     struct Pointer {
-        size_t offset, buffer; // the buffer's address goes at this offset
+        size_t offset, buffer; // the buffer's address is added to the 8 bytes at this offset
     } * pointers;
     size_t pointer_count;
     bool is_float; // it is one floating-point number
@@ -30,11 +33,15 @@ typedef struct {
     char *name;  // the records' benchmark
     char *file;  // an embedded file, or the path of a user's .cu or .ptx
     char *entry; // as the source spells it
-    Strings defines, includes;
-    Dim grid, block; // with no zeros
+    Strings defines, includes, nvcc_flags, ptxas_options;
+    char *nvcc_folder, *compile_commands;       // may be NULL
+    bool keep_launch;                           // no build may need other dynamic shared memory, or another carve-out
+    int program_registers, program_local_bytes; // of the build that was captured; the first is 0 where there was none
+    Dim grid, block;                            // with no zeros
     int dynamic_shared_bytes;
     Buffer *buffers;
     Value *arguments, *constants;
+    size_t memory_count; // the first buffers, which are those of a launch file's `memory`
     size_t buffer_count, argument_count, constant_count;
 } Invocation;
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-// Just past the `opener` that follows `name`, in the first statement that starts with `keyword` and has both.
+// Just past the `opener` that follows `name`, in the first statement that starts with `keyword` and has both; or NULL.
 static const char *find_list(const char *source, const char *keyword, const char *name, char opener) {
     for (const char *at = source; *name && (at = strstr(at, keyword)); at++) {
         const char *end = at + strcspn(at, "{;");
@@ -13,15 +13,15 @@ static const char *find_list(const char *source, const char *keyword, const char
                 return after + 1;
         }
     }
-    return "";
+    return NULL;
 }
 
-// Splits the text up to the bracket that closes it, less comments.
+// Splits the text up to the bracket that closes it, less comments and the preprocessor's lines.
 static Strings split_list(const char *list, char separator) {
     SCOPED(text_free) Text text = {0};
     int depth = 0;
-    for (const char *at = list; *at && (depth || !strchr(")}", *at)); at++) {
-        const char *closer = starts_with(at, "//") ? "\n" : starts_with(at, "/*") ? "*/" : NULL;
+    for (const char *at = list; at && *at && (depth || !strchr(")}", *at)); at++) {
+        const char *closer = starts_with(at, "//") || *at == '#' ? "\n" : starts_with(at, "/*") ? "*/" : NULL;
         depth += (strchr("(<{", *at) != NULL) - (strchr(")>}", *at) != NULL);
         if (closer && strstr(at, closer))
             at = strstr(at, closer) + strlen(closer) - 1;
@@ -31,8 +31,16 @@ static Strings split_list(const char *list, char separator) {
     return strings_split(text_string(&text), "\n");
 }
 
-Strings declared_parameters(const char *source, const char *name) {
-    return split_list(find_list(source, "__global__", name, '('), ',');
+Strings declared_parameters(const char *source, const char *name, size_t count) {
+    const char *keyword = strstr(source, "__attribute__((global))") ? "__attribute__((global))" : "__global__";
+    Strings best = {0}; // a definition has every name, where a declaration before it may have none
+    for (const char *at = source; (at = find_list(at, keyword, name, '('));) {
+        Strings found = split_list(at, ',');
+        bool better = found.count == count && (!best.count || at[strcspn(at, "{;")] == '{');
+        strings_free(better ? &best : &found);
+        best = better ? found : best;
+    }
+    return best;
 }
 
 Strings declared_members(const char *source, const char *name) {
@@ -74,9 +82,16 @@ static void read_type_word(const char *word, Declaration *declaration) {
 }
 
 Declaration declaration_read(const char *text) {
-    Declaration declaration = {.pointer = strchr(text, '*'), .type = TYPE_F32, .lanes = 1, .extent = 1};
+    Declaration declaration = {.type = TYPE_F32, .lanes = 1, .extent = 1};
     SCOPED_FREE char *head = xformat("%.*s", (int)strcspn(text, "[="), text);
+    for (int depth = 0, i = 0; head[i]; i++) { // a template's arguments are not the type
+        depth += head[i] == '<';
+        bool inside = depth > 0;
+        depth -= head[i] == '>';
+        head[i] = (char)(inside ? ' ' : head[i]);
+    }
     SCOPED(strings_free) Strings words = strings_split(head, " *&:");
+    declaration.pointer = strchr(head, '*');
     size_t type_words = words.count - (words.count > 1);
     for (size_t i = 0; i < type_words; i++)
         read_type_word(words.items[i], &declaration);
@@ -86,11 +101,40 @@ Declaration declaration_read(const char *text) {
     }
     if (words.count > 1) {
         snprintf(declaration.name, sizeof declaration.name, "%s", words.items[type_words]);
+        while (type_words > 1 &&
+               (equal(words.items[type_words - 1], "const") || strstr(words.items[type_words - 1], "__restrict")))
+            type_words--;
         snprintf(declaration.type_name, sizeof declaration.type_name, "%s", words.items[type_words - 1]);
     }
     if (text[strlen(head)] == '[') {
         long extent = strtol(text + strlen(head) + 1, NULL, 10);
         declaration.extent = extent > 0 && extent <= INT16_MAX ? (int)extent : 0;
+    }
+    return declaration;
+}
+
+// What `typedef ... name;` or `using name = ...;` says, as a declaration. The caller frees it.
+static char *find_alias(const char *source, const char *name) {
+    const char *end = find_list(source, "typedef", name, ';'), *start = find_list(source, "using", name, '=');
+    if (start)
+        return xformat("%.*s x", (int)strcspn(start, ";"), start);
+    for (start = end; start && !starts_with(start, "typedef");)
+        start--;
+    return start ? xformat("%.*s", (int)(end - 1 - start), start) : NULL;
+}
+
+Declaration declaration_resolve(const char *text, const char *source) {
+    enum { MAX_ALIASES = 4 };
+    Declaration declaration = declaration_read(text);
+    for (int i = 0; i < MAX_ALIASES && !declaration.known; i++) {
+        SCOPED_FREE char *alias = find_alias(source, declaration.type_name);
+        if (!alias)
+            break;
+        Declaration meant = declaration_read(alias);
+        memcpy(meant.name, declaration.name, sizeof meant.name);
+        meant.pointer |= declaration.pointer;
+        meant.extent *= declaration.extent;
+        declaration = meant;
     }
     return declaration;
 }

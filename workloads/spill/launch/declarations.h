@@ -15,8 +15,9 @@ typedef struct {
 } Declaration;
 
 Declaration declaration_read(const char *text);
+Declaration declaration_resolve(const char *text, const char *source); // the same, through the source's typedefs
 
-// The declarations of the first `__global__ ... name(...)`, or of the members of `struct name {...}`. Either list is
-// empty where the source has no such thing.
-Strings declared_parameters(const char *source, const char *name);
+// The declarations of a `__global__ ... name(...)` that has `count`, or of the members of `struct name {...}`. Either
+// list is empty where the source has no such thing.
+Strings declared_parameters(const char *source, const char *name, size_t count);
 Strings declared_members(const char *source, const char *name);

@@ -2,7 +2,7 @@
 
 #include "base/protect.h"
 #include "data/filenames.h"
-#include "regdem/ptx/signature.h"
+#include "regdem/ptx/mangling.h"
 
 #include <ctype.h>
 
@@ -59,6 +59,34 @@ static bool read_list(const LaunchReader *reader, const cJSON *launch, const cha
     return true;
 }
 
+// A list of words, or one string as a shell would split it.
+static bool read_words(const cJSON *launch, const char *key, Strings *words, Error *err) {
+    const cJSON *items = json_get(launch, key), *item;
+    if (cJSON_IsString(items))
+        return shell_words(items->valuestring, words, err) || FAIL_IN(err, "%s", key);
+    bool strings = !items || cJSON_IsArray(items);
+    cJSON_ArrayForEach (item, items)
+        if (strings &= cJSON_IsString(item))
+            strings_add(words, "%s", item->valuestring);
+    return strings || FAIL(err, "%s: must be a list of strings, such as [\"-O3\"]", key);
+}
+
+static bool read_compiling(const LaunchReader *reader, const cJSON *launch, Error *err) {
+    static const char *const keys[] = {"ptxas_options", "nvcc_flags", "nvcc_folder", "compile_commands"};
+    Invocation *invocation = reader->invocation;
+    bool ptx = ends_with(invocation->file, ".ptx");
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (json_get(launch, keys[i]) && ptx != (i == 0))
+            return FAIL(err, "%s: %s", keys[i], ptx ? "has no effect on PTX" : "is for PTX; put -Xptxas in nvcc_flags");
+    const cJSON *folder = json_get(launch, "nvcc_folder"), *database = json_get(launch, "compile_commands");
+    invocation->nvcc_folder = folder ? field_path(reader, folder, "nvcc_folder", true, err) : xstrdup(reader->folder);
+    return invocation->nvcc_folder &&
+           (!database ||
+            (invocation->compile_commands = field_path(reader, database, "compile_commands", false, err))) &&
+           read_words(launch, "nvcc_flags", &invocation->nvcc_flags, err) &&
+           read_words(launch, "ptxas_options", &invocation->ptxas_options, err);
+}
+
 static bool read_source(const LaunchReader *reader, const cJSON *launch, Error *err) {
     Invocation *invocation = reader->invocation;
     invocation->file = field_path(reader, json_get(launch, "source"), "source", false, err);
@@ -71,13 +99,17 @@ static bool read_source(const LaunchReader *reader, const cJSON *launch, Error *
     if (!*entry || strchr(entry, '\n'))
         return FAIL(err, "entry: give the kernel's name, such as \"blur\" or \"scan<float, 4>\"");
     invocation->entry = xstrdup(entry);
-    invocation->name = unmangled_name(entry);
-    return read_list(reader, launch, "includes", &invocation->includes, err) &&
+    if (json_get(launch, "name") && !*json_text(launch, "name"))
+        return FAIL(err, "name: must be text, in quotes");
+    invocation->name = json_get(launch, "name") ? xstrdup(json_text(launch, "name")) : unmangled_name(entry);
+    return read_compiling(reader, launch, err) && read_list(reader, launch, "includes", &invocation->includes, err) &&
            read_list(reader, launch, "defines", &invocation->defines, err);
 }
 
 static bool read_values(LaunchReader *reader, const cJSON *launch, Error *err) {
     const cJSON *arguments = json_get(launch, "arguments"), *constants = json_get(launch, "constants"), *item;
+    if (!field_memory(reader, json_get(launch, "memory"), "memory", err))
+        return false;
     if (!cJSON_IsArray(arguments) || cJSON_GetArraySize(arguments) > MAX_VALUES)
         return FAIL(err, "arguments: must be a list, in [ ], of the kernel's arguments, at most %d", MAX_VALUES);
     cJSON_ArrayForEach (item, arguments) {
@@ -97,13 +129,30 @@ static bool read_values(LaunchReader *reader, const cJSON *launch, Error *err) {
     return true;
 }
 
+static bool read_program(const cJSON *launch, Invocation *invocation, Error *err) {
+    const cJSON *program = json_get(launch, "program"), *keep = json_get(launch, "keep_launch");
+    int64_t registers = 0, local_bytes = 0;
+    if (keep && !cJSON_IsBool(keep))
+        return FAIL(err, "keep_launch: must be true or false");
+    if (program &&
+        !(field_keys(program, "program", "registers, local_bytes", err) &&
+          field_integer(json_get(program, "registers"), "program.registers", 0, MAX_REGISTERS, &registers, err) &&
+          field_integer(json_get(program, "local_bytes"), "program.local_bytes", 0, INT32_MAX, &local_bytes, err)))
+        return false;
+    invocation->keep_launch = cJSON_IsTrue(keep);
+    invocation->program_registers = (int)registers;
+    invocation->program_local_bytes = (int)local_bytes;
+    return true;
+}
+
 static bool read_launch(LaunchReader *reader, const cJSON *launch, Error *err) {
     return field_keys(launch, "",
-                      "schema, source, entry, includes, defines, grid, block, dynamic_shared_bytes, constants, "
+                      "schema, name, source, entry, includes, defines, nvcc_flags, nvcc_folder, compile_commands, "
+                      "ptxas_options, grid, block, dynamic_shared_bytes, keep_launch, program, memory, constants, "
                       "arguments, comment",
                       err) &&
            read_source(reader, launch, err) && read_shape(launch, reader->invocation, err) &&
-           read_values(reader, launch, err);
+           read_program(launch, reader->invocation, err) && read_values(reader, launch, err);
 }
 
 bool launch_read(const char *path, LaunchReading reading, uint64_t seed, Invocation *invocation, Error *err) {
@@ -157,6 +206,14 @@ static bool match_constant(Value *constant, const Signatures *signatures, Error 
                 names.count ? list : "none");
 }
 
+static bool match_variable(const Buffer *buffer, const Signatures *signatures, Error *err) {
+    for (size_t i = signatures->constant_count; i < signatures->variable_count; i++)
+        if (equal(signatures->constants[i].name, buffer->variable) &&
+            signatures->constants[i].bytes == (int64_t)buffer->bytes)
+            return true;
+    return FAIL(err, "memory: the PTX has no __device__ variable %s of %zu bytes", buffer->variable, buffer->bytes);
+}
+
 static bool match_shape(const Invocation *invocation, const Variants *variants, const Signature *signature,
                         Error *err) {
     const int *required = signature->required_block, threads = invocation_block_threads(invocation);
@@ -170,22 +227,18 @@ static bool match_shape(const Invocation *invocation, const Variants *variants, 
                     signature->max_threads);
     const Resources *resources = variant_resources(variants, &variants->items[0]);
     int room_bytes = variants->target->shared_per_block_bytes - resources->shared_bytes;
-    if (invocation->dynamic_shared_bytes > room_bytes)
-        return FAIL(err, "dynamic_shared_bytes: %s has room for %d", variants->target->arch, room_bytes);
-    return target_resident_blocks(variants->target, threads, resources->registers, 0) > 0 ||
-           FAIL(err, "block: %d threads of %d registers do not fit an SM; use a smaller block or __launch_bounds__",
-                threads, resources->registers);
+    return invocation->dynamic_shared_bytes <= room_bytes ||
+           FAIL(err, "dynamic_shared_bytes: %s has room for %d", variants->target->arch, room_bytes);
 }
 
 bool launch_match(Invocation *invocation, const Variants *variants, Error *err) {
-    SCOPED(signatures_free) Signatures signatures = {0};
-    if (!signatures_read(variants->items[0].binary.ptx, &signatures, err))
-        return false;
-    const Signature *signature = signature_named(&signatures, variants->kernel);
-    if (!signature)
-        return FAIL(err, "entry: %s is not a kernel", invocation->entry);
+    const Signature *signature = variants->source.signature;
     for (size_t i = 0; i < invocation->constant_count; i++)
-        if (!match_constant(&invocation->constants[i], &signatures, err))
+        if (!match_constant(&invocation->constants[i], &variants->source.signatures, err))
+            return false;
+    for (size_t i = 0; i < invocation->memory_count; i++)
+        if (invocation->buffers[i].variable &&
+            !match_variable(&invocation->buffers[i], &variants->source.signatures, err))
             return false;
     return match_arguments(invocation, signature, err) && match_shape(invocation, variants, signature, err);
 }

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "data/filenames.h"
-#include "regdem/ptx/signature.h"
+#include "regdem/ptx/mangling.h"
 #include "workloads/spill/launch/declarations.h"
 #include "workloads/spill/launch/file.h"
 
@@ -39,11 +39,11 @@ static void append_name(Text *text, const char *indent, const char *name) {
 }
 
 // Writes the members only if they are all plain, and lie as the parameter's size says.
-static bool append_members(Text *text, const Parameter *parameter, const Strings *members) {
+static bool append_members(Text *text, const Parameter *parameter, const Strings *members, const char *source) {
     SCOPED(text_free) Text fields = {0};
     int64_t offset = 0;
     for (size_t i = 0; i < members->count; i++) {
-        Declaration member = declaration_read(members->items[i]);
+        Declaration member = declaration_resolve(members->items[i], source);
         int64_t bytes = member.pointer ? (int64_t)sizeof(CUdeviceptr) : (int64_t)element_bytes(member.type);
         int count = member.pointer ? 1 : member.extent * member.lanes;
         bool padded = !member.pointer && member.lanes % 2 == 0 && offset % (bytes * member.lanes);
@@ -81,7 +81,7 @@ static void append_argument(Text *text, const Parameter *parameter, const Declar
     bool pointer = parameter->pointer || declaration->pointer || declaration->extent != 1;
     if (pointer && !parameter->aggregate && parameter->bytes == sizeof(CUdeviceptr))
         append_buffer(text, declaration);
-    else if (!parameter->aggregate || !append_members(text, parameter, &members))
+    else if (!parameter->aggregate || !append_members(text, parameter, &members, source))
         append_scalars(text, type, (size_t)parameter->bytes / element_bytes(type));
 }
 
@@ -95,22 +95,37 @@ static void append_path(Text *text, const char *path, const char *launch_path) {
         append_string(text, to ? to : path);
 }
 
-static void append_source(Text *text, const Invocation *invocation, const char *entry, const char *path) {
-    text_append(text, "  \"source\": ");
-    append_path(text, invocation->file, path);
-    text_append(text, ",\n  \"entry\": ");
-    append_string(text, entry);
-    text_append(text, ",\n  \"includes\": [");
-    for (size_t i = 0; i < invocation->includes.count; i++) {
+static void append_list(Text *text, const char *key, const Strings *list, const char *launch_path) {
+    text_printf(text, "  \"%s\": [", key);
+    for (size_t i = 0; i < list->count; i++) {
         text_append(text, i ? ", " : "");
-        append_path(text, invocation->includes.items[i], path);
-    }
-    text_append(text, "],\n  \"defines\": [");
-    for (size_t i = 0; i < invocation->defines.count; i++) {
-        text_append(text, i ? ", " : "");
-        append_string(text, invocation->defines.items[i]);
+        if (launch_path)
+            append_path(text, list->items[i], launch_path);
+        else
+            append_string(text, list->items[i]);
     }
     text_append(text, "],\n");
+}
+
+static void append_path_field(Text *text, const char *key, const char *path, const char *launch_path) {
+    text_printf(text, "  \"%s\": ", key);
+    append_path(text, path, launch_path);
+    text_append(text, ",\n");
+}
+
+static void append_source(Text *text, const Invocation *invocation, const char *entry, const char *path) {
+    append_path_field(text, "source", invocation->file, path);
+    text_append(text, "  \"entry\": ");
+    append_string(text, entry);
+    text_append(text, ",\n");
+    append_list(text, "includes", &invocation->includes, path);
+    append_list(text, "defines", &invocation->defines, NULL);
+    if (invocation->compile_commands)
+        append_path_field(text, "compile_commands", invocation->compile_commands, path);
+    if (invocation->nvcc_flags.count) {
+        append_list(text, "nvcc_flags", &invocation->nvcc_flags, NULL);
+        append_path_field(text, "nvcc_folder", ".", path);
+    }
 }
 
 static void append_shape(Text *text, const Signature *signature) {
@@ -145,58 +160,60 @@ static void append_constants(Text *text, const Signatures *signatures, const cha
     text_append(text, written ? "\n  },\n" : "},\n");
 }
 
-static void append_arguments(Text *text, const Invocation *invocation, const Signature *signature) {
-    SCOPED(text_free) Text source = {0};
-    SCOPED_FREE char *name = unmangled_name(signature->name);
-    file_read_text(invocation->file, &source, &(Error){0}); // without it there are only the PTX's names
-    const char *own_name = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
-    SCOPED(strings_free) Strings declared = declared_parameters(text_string(&source), own_name);
-    // A type that we do not know is most likely the template's first argument.
-    const char *instance =
-        invocation->entry && strchr(invocation->entry, '<') ? strchr(invocation->entry, '<') + 1 : "";
-    SCOPED_FREE char *first = xformat("%.*s x", (int)strcspn(instance, ",>"), instance);
+// The declaration has the name. A mangled name has the type, with templates and typedefs worked out.
+static Declaration describe_parameter(const char *declared, const char *type, const char *source) {
+    Declaration declaration = declaration_resolve(declared, source);
+    if (!type)
+        return declaration;
+    SCOPED_FREE char *named = xformat("%s x", type);
+    Declaration typed = declaration_read(named);
+    memcpy(typed.name, declaration.name, sizeof typed.name);
+    return typed.known || !declaration.known ? typed : declaration;
+}
+
+static void append_arguments(Text *text, const KernelSource *source) {
+    const Signature *signature = source->signature;
+    const char *code = text_string(&source->text);
+    SCOPED_FREE char *name = own_name(signature->name);
+    SCOPED(strings_free) Strings declared = declared_parameters(code, name, signature->parameter_count);
+    SCOPED(strings_free) Strings types = parameter_types(signature->name);
     text_append(text, "  \"arguments\": [");
     for (size_t i = 0; i < signature->parameter_count; i++) {
         Declaration declaration =
-            declaration_read(declared.count == signature->parameter_count ? declared.items[i] : "");
-        declaration.type = declaration.known ? declaration.type : declaration_read(first).type;
+            describe_parameter(declared.count ? declared.items[i] : "",
+                               types.count == signature->parameter_count ? types.items[i] : NULL, code);
         text_append(text, i ? ",\n" : "\n");
-        append_argument(text, &signature->parameters[i], &declaration, text_string(&source));
+        append_argument(text, &signature->parameters[i], &declaration, code);
     }
     text_append(text, "\n  ]\n");
 }
 
-// The plain name, unless it needs template arguments that only the mangled one has.
-static char *entry_name(const Invocation *invocation, const char *kernel) {
-    if (invocation->entry)
-        return xstrdup(invocation->entry);
-    SCOPED_FREE char *plain = unmangled_name(kernel), *head = xformat("_Z%zu%s", strlen(plain), plain);
-    return xstrdup(starts_with(kernel, head) && kernel[strlen(head)] != 'I' ? plain : kernel);
+// The name in C++, where that finds the kernel again.
+static char *entry_name(const KernelSource *source) {
+    if (source->invocation->entry)
+        return xstrdup(source->invocation->entry);
+    SCOPED_FREE char *name = instance_name(source->kernel);
+    return xstrdup(find_entry(&source->signatures, name, "", &(Error){0}) ? name : source->kernel);
 }
 
-bool skeleton_write(const Invocation *invocation, const Target *target, const char *path, cJSON *metrics, Error *err) {
+bool skeleton_write(const Invocation *invocation, const Target *target, const char *arch, const char *path,
+                    cJSON *metrics, Error *err) {
     SCOPED(binary_free) Binary binary = {0};
-    SCOPED(signatures_free) Signatures signatures = {0};
-    if (!invocation_build(invocation, target, &binary, err) || !signatures_read(binary.ptx, &signatures, err))
-        return false;
-    SCOPED_FREE char *kernel = invocation_kernel(invocation, &binary, err);
-    if (!kernel) {
+    SCOPED(source_free) KernelSource source = {0};
+    if (!source_build(&source, invocation, target, arch, &binary, err)) {
         SCOPED_FREE char *message = xstrdup(err->message);
-        return FAIL(err, "--%s", message); // here the entry is a flag
+        return starts_with(message, "entry: ") && FAIL(err, "--%s", message); // here the entry is a flag
     }
-    const Signature *signature = signature_named(&signatures, kernel);
-    if (!signature)
-        return FAIL(err, "--entry: %s is not a kernel", kernel);
-
-    SCOPED_FREE char *entry = entry_name(invocation, kernel);
+    SCOPED_FREE char *entry = entry_name(&source);
     SCOPED(text_free) Text text = {0};
     text_printf(&text, "{\n  \"schema\": %d,\n", LAUNCH_SCHEMA);
-    text_append(&text, "  \"comment\": \"Sizes, values and the types of buffers are guesses. Set them as your program "
-                       "does.\",\n");
+    text_append(
+        &text,
+        "  \"comment\": \"Sizes and values are guesses. Set them as your program does, or let gpuchar capture.\",\n");
     append_source(&text, invocation, entry, path);
-    append_shape(&text, signature);
-    append_constants(&text, &signatures, binary.ptx);
-    append_arguments(&text, invocation, signature);
+    append_shape(&text, source.signature);
+    append_constants(&text, &source.signatures, source.ptx);
+    append_arguments(&text, &source);
     text_append(&text, "}\n");
     json_set_text(json_set_text(metrics, "entry", entry), "written", path);
     return access(path, F_OK) != 0 ? file_replace(path, text.data, text.length, err)

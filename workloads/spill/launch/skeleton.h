@@ -3,6 +3,7 @@
 
 #include "workloads/common/launch/invocation.h"
 
-// Compiles the invocation, of which only the source, includes, defines and, unless it has just one kernel, the entry
+// Compiles the invocation, of which only the source, how to compile it and, unless it has just one kernel, the entry
 // are set. It never overwrites a file. Adds the metrics `entry` and `written`.
-bool skeleton_write(const Invocation *invocation, const Target *target, const char *path, cJSON *metrics, Error *err);
+bool skeleton_write(const Invocation *invocation, const Target *target, const char *arch, const char *path,
+                    cJSON *metrics, Error *err);

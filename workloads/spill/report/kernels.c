@@ -82,12 +82,12 @@ void kernels_free(Kernels *all) {
     free(all->kernels);
 }
 
-const cJSON *kernel_best(const KernelRecords *kernel, const char *variants) {
+const cJSON *kernel_best_at(const KernelRecords *kernel, const char *variants, int cap) {
     const cJSON *best = NULL, *record;
     cJSON_ArrayForEach (record, kernel->records) {
         Timing timing = record_timing(record), held = record_timing(best);
-        if (isfinite(timing.rank) && (!variants || strstr(variants, json_text(record, "variant"))) &&
-            timing_preferred(&timing, &held))
+        if (isfinite(timing.rank) && (cap == ANY_CAP || cap == record_cap(record)) &&
+            (!variants || strstr(variants, json_text(record, "variant"))) && timing_preferred(&timing, &held))
             best = record;
     }
     return best;

@@ -32,7 +32,12 @@ static inline int record_cap(const cJSON *record) {
 }
 
 // The best of the comma-separated variants, or with NULL of all; NULL where none was timed.
-const cJSON *kernel_best(const KernelRecords *kernel, const char *variants);
+enum { ANY_CAP = -1 };
+const cJSON *kernel_best_at(const KernelRecords *kernel, const char *variants, int cap);
+
+static inline const cJSON *kernel_best(const KernelRecords *kernel, const char *variants) {
+    return kernel_best_at(kernel, variants, ANY_CAP);
+}
 
 const cJSON *kernel_pick(const KernelRecords *kernel); // the predictor's, or NULL
 
