@@ -79,12 +79,13 @@ static bool run_case(Bench *bench, Case *c, Error *err) {
     double samples[LATENCY_SAMPLES];
     if (!bench_accept(bench, form, c->metrics, err))
         return false;
-    if (!bench->job->gpu)
+    if (!bench->job->gpu) {
         case_static(c);
-    else if (bench_measure(bench, c, form, samples, err))
-        case_measured(c, samples, LATENCY_SAMPLES, form_tick_cycles(form));
-    else
+        return true;
+    }
+    if (!bench_measure(bench, c, form, samples, err))
         return false;
+    case_measured(c, samples, LATENCY_SAMPLES, form_tick_cycles(form));
     return true;
 }
 

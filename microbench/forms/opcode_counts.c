@@ -22,6 +22,7 @@ bool opcodes_alternate(const cJSON *opcodes) {
     int alternating = 0;
     const cJSON *opcode = NULL;
     cJSON_ArrayForEach (opcode, opcodes)
-        alternating += !is_move_opcode(opcode->string) && opcode->valuedouble != floor(opcode->valuedouble);
+        alternating +=
+            opcode->string && !is_move_opcode(opcode->string) && opcode->valuedouble != floor(opcode->valuedouble);
     return alternating >= 2;
 }

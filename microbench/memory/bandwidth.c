@@ -100,7 +100,7 @@ static void describe_rate(const Mover *mover, double median_us, double sm_mhz) {
     json_set_rounded(metrics, "gbps", bytes / median_us / 1e3, 4);
     json_set_rounded(
         metrics, "bytes_per_sm_cycle",
-        bytes / (median_us * sm_mhz * mover->launch.grid.x) * ceil_div(mover->launch.grid.x, gpu->sm_count), 3);
+        bytes / (median_us * sm_mhz * mover->launch.grid.x) * ceil_div(mover->launch.grid.x, gpu->sm_count), 4);
     if (!mover->level->batches && gpu->memory_mhz && gpu->memory_bus_bits) // two transfers in each cycle
         json_set_rounded(metrics, "driver_gbps", 2e-3 * gpu->memory_mhz * gpu->memory_bus_bits / 8, 4);
 }

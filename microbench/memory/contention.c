@@ -97,7 +97,7 @@ bool contention_run(Chaser *chaser, Case *c, double sm_mhz, Error *err) {
             return false;
     double cycles = estimate_median(samples, SAMPLES, 0).median;
     json_set_integer(c->metrics, "threads", threads);
-    json_set_rounded(c->metrics, "cycles_per_atomic", cycles / threads, 3);
+    json_set_rounded(c->metrics, "cycles_per_atomic", cycles / threads, 5);
     json_set_rounded(c->metrics, "ns", cycles * 1000 / sm_mhz, 4);
     case_measured(c, samples, SAMPLES, 1.0 / LEAST_ATOMICS);
     return true;

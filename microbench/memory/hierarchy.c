@@ -3,7 +3,6 @@
 // One thread follows a ring of pointers in random order, so no load can start before the last has ended and nothing
 // can be prefetched. A sweep over footprints finds the plateaus; each level is then timed afresh. The figures are those
 // of one SM on an idle GPU: L2 latency differs a little from SM to SM, and DRAM's includes what the TLBs add.
-
 #include "gpu/monitor.h"
 #include "measure/statistics.h"
 #include "measure/timer.h"
