@@ -188,6 +188,7 @@ def recipes(root, language):
 def small(mock, tmp_path):
     records = mock.records("mock", "a", "b", "--cases", "ok,fine,skip")
     records[2]["value"] = 4
+    records[1]["verdict"], records[5]["verdict"] = "slower", "tied"
     return save(tmp_path / "small.jsonl", records)
 
 
