@@ -43,7 +43,7 @@ __global__ void variables() {
 }
 
 __global__ void growing(int *out) {
-    out[threadIdx.x % 32] = -7;
+    out[threadIdx.x % 32] = -7; // by its second launch, this changes nothing
 }
 
 __global__ void graphed(int *out) {

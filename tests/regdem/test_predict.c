@@ -71,6 +71,8 @@ static void the_default_stays_the_pick_unless_clearly_beaten(UNUSED_STATE) {
     assert_memory_equal(ranks, ((int[]){1, 2, 4, 3}), sizeof ranks);
     predict_ranks((Prediction[]){{100}, {80}, {120}, {70}}, 4, ranks);
     assert_memory_equal(ranks, ((int[]){3, 2, 4, 1}), sizeof ranks);
+    predict_ranks((Prediction[]){{100, 2}, {90, 3}, {92, 2}, {94, 1}}, 4, ranks);
+    assert_memory_equal(ranks, ((int[]){3, 4, 1, 2}), sizeof ranks);
 }
 
 #define RECORD(gpu, variant, source, value)                                                                            \

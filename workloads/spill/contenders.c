@@ -7,6 +7,7 @@
 #include "workloads/spill/emit.h"
 #include "workloads/spill/fixture.h"
 #include "workloads/spill/launch/file.h"
+#include "workloads/spill/search.h"
 
 #include <math.h>
 
@@ -16,10 +17,6 @@ enum { BASELINE_REPEATS = 3, CARVEOUT_ROUNDS = 5 };
 // need. So every build, the default too, is also tried with no more than it needs, and keeps that if it gains this
 // much.
 static const double CARVEOUT_GAIN = 1.005;
-// The search goes no lower than a cap whose best build takes this many times as long as the default. At twice that,
-// the cap itself is not worth its samples. Predictions are coarser. It also ends with the second loss in a row, if that
-// is the greater.
-static const double MEASURED_GIVE_UP = 1.4, PREDICTED_GIVE_UP = 1.6, LOSS = 1.02;
 static const double LONG_TRIAL_US = 5e3; // one sample of such a build is steady enough
 
 typedef struct {
@@ -92,10 +89,8 @@ static bool load(LoadedBuild *build, Error *err) {
            fixture_load(build->fixture, build->variants, build->variant, &build->module, &build->launch, err);
 }
 
-// One checked launch's time, or with no GPU the prediction. Where there is none it is infinite.
-static double rough_cost(LoadedBuild *build) {
-    if (!build->c->job->gpu)
-        return build->variant->predicted ? build->variant->prediction.cost : INFINITY;
+static double rough_time(void *builds, size_t index) {
+    LoadedBuild *build = (LoadedBuild *)builds + index;
     Contender contender = contender_of(build);
     contender.audit = verify;
     Error ignored; // it comes again when the build is prepared
@@ -103,27 +98,6 @@ static double rough_cost(LoadedBuild *build) {
                  search_estimate(&contender, 1, (Budget){1}, &ignored);
     job_preparing(build->c->job);
     return timed ? contender.estimate_us : INFINITY;
-}
-
-// Goes down the steps that have been built from `next` on. `before` is the slowdown at the step above.
-static void stop_if_far_slower(Variants *variants, LoadedBuild *builds, size_t next, double *before) {
-    bool measured = builds->c->job->gpu;
-    double limit = measured ? MEASURED_GIVE_UP : PREDICTED_GIVE_UP, default_cost = 0;
-    while (next < variants->tried && !variants->items[next].step)
-        next++;
-    for (size_t first = next; first < variants->tried && !variants->caps_given; first = next) {
-        double least = INFINITY;
-        default_cost = default_cost > 0 ? default_cost : rough_cost(builds);
-        for (; next < variants->tried && variants->items[next].step == variants->items[first].step; next++)
-            least = least > default_cost ? fmin(least, rough_cost(&builds[next])) : least;
-        double slowdown = least / default_cost;
-        if (isfinite(slowdown) && (slowdown > limit || (*before > LOSS && slowdown > *before))) {
-            size_t end = !measured ? variants->tried : slowdown > 2 * limit ? first : next;
-            variants_stop(variants, end, variants->items[first].registers, slowdown, measured);
-            return;
-        }
-        *before = slowdown;
-    }
 }
 
 // The other variants get cases only once the default has passed, since without it they mean nothing. Ranks are among
@@ -141,12 +115,10 @@ static void add_builds(Job *job, Variants *variants, const Latencies *latencies,
         builds[i].variants = variants;
         builds[i].variant = variant;
     }
-    for (double slowdown = 1; wanted && variants->tried < variants->count;) {
-        size_t first = variants->tried;
-        variants_build_next(variants, latencies);
-        stop_if_far_slower(variants, builds, first, &slowdown);
-    }
-    variants_rank(variants);
+    if (wanted && variants->count > 1)
+        compile_ahead(job, latencies);
+    if (wanted)
+        search_variants(variants, latencies, job->gpu ? &(RoughTimer){rough_time, builds} : NULL);
     for (size_t i = 0; i < variants->count; i++) {
         variant_describe(variants, &variants->items[i], builds[i].c->metrics);
         if (!variants->items[i].built)

@@ -1,6 +1,6 @@
 suites += 'spill'
 sources += files(
-    'caps.c', 'contenders.c', 'emit.c', 'fixture.c', 'kernels.c', 'spill.c', 'variants.c',
+    'caps.c', 'contenders.c', 'emit.c', 'fixture.c', 'kernels.c', 'search.c', 'spill.c', 'variants.c',
     'kernels/neighbours.c', 'kernels/trees.c',
     'launch/declarations.c', 'launch/file.c', 'launch/skeleton.c',
     'source/edit.c', 'source/entry.c', 'source/source.c',

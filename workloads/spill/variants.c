@@ -107,17 +107,6 @@ void variants_build_next(Variants *variants, const Latencies *latencies) {
     parallel_for(batch.end - variants->tried, build_and_predict, &batch);
 }
 
-void variants_stop(Variants *variants, size_t first, int registers, double slowdown, bool measured) {
-    for (Variant *variant = variants->items + first; variant < variants->items + variants->count; variant++) {
-        variant->built = variant->predicted = false;
-        error_set(&variant->error, ERROR_SKIPPED,
-                  SEARCH_STOPPED " at %d registers, where the best build %s %.2f times as long as the default; "
-                                 "--regs tries any cap",
-                  registers, measured ? "takes" : "is predicted to take", slowdown);
-    }
-    variants->tried = variants->count;
-}
-
 void variants_rank(Variants *variants) {
     if (!variants->items[0].predicted)
         return;

@@ -58,10 +58,7 @@ void variants_choose(Variants *variants, const Options *options);
 // Builds the next few caps' variants on all cores, and advances `tried`. Each has its own error.
 void variants_build_next(Variants *variants, const Latencies *latencies);
 
-#define SEARCH_STOPPED "the search stopped" // how such a skip's reason starts
-
-// Skips those from `first` on, since the best build at `registers` is `slowdown` times as slow as the default.
-void variants_stop(Variants *variants, size_t first, int registers, double slowdown, bool measured);
+#define SEARCH_STOPPED "the search stopped" // how the reason starts for the caps that it did not reach
 
 void variants_rank(Variants *variants);
 

@@ -16,6 +16,8 @@ bool latencies_read(const char *path, Latencies *latencies, Error *err);
 
 typedef struct {
     double cost; // SM cycles per warp of work; lower is faster. It compares builds of one kernel only.
+    int blocks;
+    double own_cycles, words, reloads; // the terms of the cost
 } Prediction;
 
 // Runs nvdisasm (half a second, cached). Safe to call from several threads.
@@ -26,5 +28,5 @@ bool predict_cost(const Target *target, const Latencies *latencies, const Binary
 // another is predicted to win by more than the model can be trusted.
 void predict_ranks(const Prediction *predictions, size_t count, int *ranks);
 
-// Adds `predicted_cycles` to a record's metrics.
+// Adds `predicted_cycles` and its terms to a record's metrics.
 void prediction_describe(const Prediction *prediction, cJSON *metrics);

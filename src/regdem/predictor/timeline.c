@@ -10,7 +10,7 @@ static const double LOOP_TRIPS = 16, SLOW_PATH_SHARE = 1.0 / 256;
 enum { OTHER_RESULT_CYCLES = 20, OPERAND_READ_CYCLES = 10 };
 
 // The units that all warps of an SM share.
-typedef enum { UNIT_ISSUE, UNIT_INTEGER, UNIT_DOUBLE, UNIT_SPECIAL, UNIT_LOAD_STORE, UNIT_L2, UNIT_COUNT } SmUnit;
+typedef enum { UNIT_ISSUE, UNIT_INTEGER, UNIT_DOUBLE, UNIT_SPECIAL, UNIT_MULTIPLY, UNIT_LOAD_STORE, UNIT_COUNT } SmUnit;
 
 static Graph flow_graph(const SassKernel *kernel) {
     int count = (int)kernel->count;
@@ -80,21 +80,23 @@ static double result_cycles(const SassInstruction *instruction, const Latencies 
     return sass_is_any(instruction, "LDC LDCU") ? latencies->constant_cycles : OTHER_RESULT_CYCLES;
 }
 
+static double words_of(const SassInstruction *instruction) {
+    return sass_has(instruction, "128") ? 4 : sass_has(instruction, "64") ? 2 : 1;
+}
+
 // Rates are from the CUDA Programming Guide's table of arithmetic throughput, in cycles of one SM for one warp.
 static void use_units(const SassInstruction *instruction, const Target *target, double weight, double *busy) {
-    double words = sass_has(instruction, "128") ? 4 : sass_has(instruction, "64") ? 2 : 1;
     busy[UNIT_ISSUE] += weight / 4;
     if (sass_is_any(instruction, "IADD3 LOP3 SHF LEA ISETP FSETP SEL FSEL PRMT MOV FMNMX IMNMX VIMNMX VIADD PLOP3"))
         busy[UNIT_INTEGER] += weight / 2;
+    if (sass_is(instruction, "IMAD")) // a 64-bit product takes two turns
+        busy[UNIT_MULTIPLY] += sass_has(instruction, "WIDE") || sass_has(instruction, "HI") ? weight : weight / 2;
     if (sass_is_any(instruction, "DADD DMUL DFMA DSETP"))
         busy[UNIT_DOUBLE] += weight * (target->sm % 10 || target->sm >= 110 ? 16 : target->sm >= 90 ? 0.5 : 1);
     if (sass_is_any(instruction, "MUFU F2F F2I I2F POPC FLO"))
         busy[UNIT_SPECIAL] += weight * 2;
     if (sass_is_any(instruction, "LDS STS LDL STL LDSM ATOMS SHFL") || sass_is_any(instruction, global_accesses))
-        busy[UNIT_LOAD_STORE] += weight * words;
-    // L1 writes through, and an SM exchanges about 32 bytes a cycle with L2.
-    if (sass_is(instruction, "STL") || sass_is_any(instruction, global_accesses))
-        busy[UNIT_L2] += weight * words * 4;
+        busy[UNIT_LOAD_STORE] += weight * words_of(instruction);
 }
 
 // ptxas may unroll a loop in one build and not in another, so cycles are compared per instruction of these kinds.
@@ -132,6 +134,10 @@ Timeline timeline_of(const SassKernel *kernel, const Target *target, const Laten
         timeline.warp_cycles += weights[i] * MAX(instruction->stall_cycles, 1);
         timeline.work += is_work(instruction) ? weights[i] : 0;
         use_units(instruction, target, weights[i], busy);
+        double words = weights[i] * words_of(instruction);
+        timeline.global_words += sass_is_any(instruction, global_accesses) ? words : 0;
+        timeline.local_load_words += sass_is(instruction, "LDL") ? words : 0;
+        timeline.local_store_words += sass_is(instruction, "STL") ? words : 0;
     }
     for (int unit = 0; unit < UNIT_COUNT; unit++)
         timeline.busy_cycles = MAX(timeline.busy_cycles, busy[unit]);

@@ -6,8 +6,9 @@
 
 typedef struct {
     double warp_cycles; // stall counts and waits on scoreboards, with the SM to itself
-    double busy_cycles; // for which it holds the SM's busiest unit
-    double work;        // instructions of the kinds that spilling neither adds nor removes; at least 1
+    double busy_cycles; // for which it holds the busiest of the SM's own units
+    double global_words, local_load_words, local_store_words; // that each thread moves
+    double work; // instructions of the kinds that spilling neither adds nor removes; at least 1
 } Timeline;
 
 Timeline timeline_of(const SassKernel *kernel, const Target *target, const Latencies *latencies);
