@@ -95,10 +95,40 @@ static Ints *list_transfers(const Placement *placement) {
     return moved;
 }
 
+// ptxas's time grows with the square of the volatile accesses in one basic block, so a long one is cut by traps that
+// never fire. No cut parts a product from the sum that it may be fused into. Gives, by step, whether one comes before.
+static bool *find_cuts(const Placement *placement) {
+    enum { LONG_BLOCK_STEPS = 2000, PIECE_STEPS = 500 };
+    const Liveness *liveness = placement->liveness;
+    bool *cuts = xcalloc(liveness->step_count + 1, 1);
+    SCOPED_FREE bool *held = xcalloc((size_t)liveness->graph.node_count + 1, 1);
+    for (const Range *range = liveness->ranges; range < liveness->ranges + liveness->kernel->register_count; range++)
+        for (size_t i = 0; !range->demotable && range->words && i < range->live.count; i++)
+            held[range->live.items[i]] = true;
+    for (size_t first = 0, end; placement->count && first < liveness->step_count; first = end) {
+        for (end = first + 1; end < liveness->step_count && !liveness->steps[end].starts_block;)
+            end++;
+        for (size_t step = first + PIECE_STEPS; end - first > LONG_BLOCK_STEPS && step < end;)
+            step += (cuts[step] = !held[2 * step]) ? PIECE_STEPS : 1;
+    }
+    return cuts;
+}
+
+// ptxas does not know how many SMs there are, and each cut asks about another impossible number.
+static void print_cut(Printer *printer, size_t step) {
+    SCOPED_FREE char *lines = xformat("\t{\n\t.reg .pred %%#_never;\n\tmov.u32 %%#_low, %%nsmid;\n"
+                                      "\tsetp.eq.u32 %%#_never, %%#_low, %zu;\n\t@%%#_never trap;\n\t}\n",
+                                      (1 << 30) + step);
+    print_template(printer, lines);
+}
+
 static void print_body(Printer *printer) {
     const Liveness *liveness = printer->placement->liveness;
     SCOPED_FREE Ints *moved = list_transfers(printer->placement);
+    SCOPED_FREE bool *cuts = find_cuts(printer->placement);
     for (size_t i = 0, step = 0; i < liveness->kernel->statement_count; i++) {
+        if (cuts[step] && i == liveness->steps[step].first)
+            print_cut(printer, step);
         if (step < liveness->step_count && i == liveness->steps[step].first)
             print_point(printer, moved, 2 * step);
         statement_print(&liveness->kernel->statements[i], &printer->out);

@@ -190,9 +190,10 @@ static bool measure(Job *job, LoadedBuild *builds, size_t count, Error *err) {
 }
 
 static bool end_statically(const LoadedBuild *builds, size_t count, Error *err) {
-    const LoadedBuild *pick = builds->c->pending && !builds->variant->rank ? builds : NULL;
+    const LoadedBuild *pick = NULL; // with no predictor, the first
     for (const LoadedBuild *each = builds; each < builds + count; each++)
-        if (each->c->pending && each->variant->rank && (!pick || each->variant->rank < pick->variant->rank))
+        if (each->c->pending && !each->variant->without &&
+            (!pick || (each->variant->rank && each->variant->rank < pick->variant->rank)))
             pick = each;
     bool emitted = emit(builds->c->job, pick, err);
     for (size_t i = 0; i < count; i++)
