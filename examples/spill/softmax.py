@@ -9,7 +9,7 @@ import triton.language as tl
 ROWS, COLUMNS, LAUNCHES = 1056, 32768, 20
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def softmax(scores: torch.Tensor, shares: torch.Tensor, columns: tl.constexpr) -> None:
     places = tl.program_id(0) * columns + tl.arange(0, columns)
     row = tl.load(scores + places)

@@ -46,6 +46,10 @@ __global__ void growing(int *out) {
     out[threadIdx.x % 32] = -7; // by its second launch, this changes nothing
 }
 
+__global__ void summed(float *sums) {
+    atomicAdd(sums, 1.0f / (1 + blockIdx.x + threadIdx.x));
+}
+
 __global__ void graphed(int *out) {
     out[threadIdx.x] += 2;
 }
@@ -83,6 +87,7 @@ int main() {
     growing<<<1, 32>>>(pool);
     growing<<<2, 128>>>(pool);
     growing<<<50, 64>>>(pool);
+    summed<<<500, 32>>>(upload(std::vector<float>(4)));
     large<<<1, 32>>>(upload(std::vector<int>(1 << 20)));
 
     cudaGraph_t graph;

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-SAVED = {"aliased", "spanned", "linked", "variables", "growing"}
+SAVED = {"aliased", "spanned", "linked", "variables", "growing", "summed"}
 LIMITS = ("--top", 9, "--max-size", "1MiB")
 
 
@@ -75,6 +75,7 @@ def check_cases(done, folder):
     assert "pointer" in found["variables"]["constants"]["table"]["fields"][1]
     assert [buffer["variable"] for buffer in found["variables"]["memory"] if "variable" in buffer] == ["totals"]
     assert (found["growing"]["grid"], found["growing"]["block"]) == ([2, 1, 1], [128, 1, 1])
+    assert found["summed"]["memory"][0]["scaled_tolerance"] > 0 and "scaled_tolerance" not in pool
     assert not (folder / ".staging").exists()
 
 

@@ -69,6 +69,22 @@ static void only_slots_past_the_static_limit_change_the_launch(UNUSED_STATE) {
     assert_true(tricky_named("crowded")->demotion.dynamic_shared_bytes > 259);
 }
 
+static void sm_90a_takes_such_slots_as_static_ones(UNUSED_STATE) {
+    SCOPED(text_free) Text ptx = {0};
+    text_append(&ptx, ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 p) {\n"
+                      ".reg .b64 a; .reg .b32 v<48>; ld.param.u64 a, [p];\n");
+    for (int i = 0; i < 2 * 48; i++)
+        text_printf(&ptx, i < 48 ? "ld.volatile.u32 v%d, [a];\n" : "st.volatile.u32 [a], v%d;\n", i % 48);
+    text_append(&ptx, "}\n");
+    SCOPED(binary_free) Binary binary = {0};
+    Demotion demotion;
+    Error err;
+    DemoteRequest request = {"k", 32, {1024}, .static_shared_only = true, .may_retarget = true};
+    assert_succeeds(demote_kernel(&hopper, ptx.data, &request, &binary, &demotion, &err), err);
+    assert_contains(binary.ptx, ".target sm_90a");
+    assert_true(binary.kernels->shared_bytes > 48 << 10 && demotion.dynamic_shared_bytes == 0);
+}
+
 static void expect_skip(const char *ptx, DemoteRequest request, const char *reason) {
     SCOPED(binary_free) Binary binary = {0};
     Error err;
@@ -126,6 +142,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(targets_are_met_with_no_local_memory),
         cmocka_unit_test(only_slots_past_the_static_limit_change_the_launch),
+        cmocka_unit_test(sm_90a_takes_such_slots_as_static_ones),
         cmocka_unit_test(a_target_out_of_reach_is_explained),
         cmocka_unit_test(a_target_that_ptxas_meets_alone_takes_no_slots),
         cmocka_unit_test(products_stay_fused),

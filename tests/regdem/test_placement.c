@@ -126,10 +126,25 @@ static void what_costs_no_register_stays(UNUSED_STATE) {
     expect("get a;" CROWD "add.u32 b, a, 1", 3, unhoisted, "get a; add.u32");
 }
 
+static void a_long_block_is_cut_but_not_between_a_product_and_its_sum(UNUSED_STATE) {
+    SCOPED(text_free) Text body = {0};
+    text_append(&body, "get a; get b;" CROWD);
+    for (int i = 0; i < 700; i++)
+        text_append(&body, "mul.f32 c, b, b; get d; add.f32 b, c, d;");
+    text_append(&body, "put a; put b");
+    SCOPED_FREE char *ptx = kernel_of(body.data);
+    SCOPED(rewritten_free) Rewritten rewritten = rewrite(ptx, &(DemoteRequest){"k"}, 4, (SlotArea){32});
+    int cuts = 0;
+    for (const char *at = rewritten.ptx; (at = strstr(at + 1, "trap;")); cuts++)
+        assert_true(strstr(at, "mul.f32") < strstr(at, "add.f32"));
+    assert_int_equal(cuts, 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_is_live_at_the_peak_goes),
         cmocka_unit_test(strategies_differ),
+        cmocka_unit_test(a_long_block_is_cut_but_not_between_a_product_and_its_sum),
         cmocka_unit_test(each_clean_up_can_be_switched_off),
         cmocka_unit_test(a_loop_with_room_keeps_the_value_in_a_register),
         cmocka_unit_test(a_guarded_write_keeps_the_old_value),

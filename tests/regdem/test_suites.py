@@ -38,7 +38,7 @@ def test_parsing_and_printing_gives_the_same_cubin(gpuchar):
         assert done.returncode in (0, 1) and "round trip: " in done.stderr, done.stderr
         log += done.stderr
     assert re.findall("round trip failed: .*", log) == []
-    assert {"chase_shared", "run", "cfd", "stage_0", "parents", "gate"} <= set(re.findall("round trip: (.*)", log))
+    assert {"chase_shared", "run", "cfd", "stage_0_0", "parents", "gate"} <= set(re.findall("round trip: (.*)", log))
 
 
 def test_the_sweep_demotes_in_place_of_spilling(gpuchar):

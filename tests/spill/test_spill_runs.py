@@ -54,6 +54,7 @@ def check_probes(program, folder):
         write_probe(folder, "idle", 0, value=1),
         write_probe(folder, "drifting", 1, value=1),
         write_probe(folder, "tolerated", 1, value=1, relative_tolerance=0.01),
+        write_probe(folder, "scaled", 1, value=1, scaled_tolerance=0.01),
         write_probe(folder, "too-tight", 1, value=1, absolute_tolerance=1e-4),
     ]
     found = {r["input"]: r for r in program.results("spill", *paths, "--quick", code=1, env=NO_PREDICTOR)}
@@ -62,7 +63,7 @@ def check_probes(program, folder):
     assert found["drifting"]["status"] == found["too-tight"]["status"] == "wrong"
     assert "does not reproduce its own output" in found["drifting"]["reason"]
     assert "element 0 of out is 101.00" in found["drifting"]["reason"]
-    assert found["tolerated"]["status"] == "ok"
+    assert found["tolerated"]["status"] == found["scaled"]["status"] == "ok"
     assert not found["tolerated"]["metrics"]["bit_identical"]
 
 

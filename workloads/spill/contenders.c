@@ -75,7 +75,8 @@ static bool check_baseline(LoadedBuild *baseline, const Variants *variants, cons
             continue;
         if (err->kind == ERROR_WRONG)
             error_context(err, "the default build does not reproduce its own output%s",
-                          built_in ? "" : " (where atomics reorder sums, give the buffer a tolerance)");
+                          built_in ? ""
+                                   : " (where atomics reorder sums, give the buffer its float type and a tolerance)");
         return false;
     }
     job_preparing(job);

@@ -147,6 +147,16 @@ static bool holds_a_number(const Buffer *buffer) {
     return false;
 }
 
+static double largest_written(const Buffer *buffer) {
+    double largest = 0;
+    for (size_t i = 0; i < buffer->bytes / element_bytes(buffer->type); i++) {
+        double value = (double)element_load(buffer->type, buffer->result, i);
+        if (isfinite(value) && !(buffer->initial && value == element_load(buffer->type, buffer->initial, i)))
+            largest = fmax(largest, fabs(value));
+    }
+    return largest;
+}
+
 static bool keep_result(Fixture *fixture, size_t index, Error *err) {
     Buffer *buffer = &fixture->invocation->buffers[index];
     struct DeviceBuffer *staged = &fixture->buffers[index];
@@ -155,6 +165,8 @@ static bool keep_result(Fixture *fixture, size_t index, Error *err) {
         !gpu_copy(fixture->arena.gpu, staged->expected, staged->working, buffer->bytes, err) ||
         !gpu_download(fixture->arena.gpu, buffer->result, staged->working, buffer->bytes, err))
         return false;
+    if (buffer->scaled_tolerance > 0)
+        buffer->absolute_tolerance += buffer->scaled_tolerance * largest_written(buffer);
     return buffer->ignored || holds_a_number(buffer) ||
            FAIL(err,
                 "%s holds nothing but NaN after the default build, so comparing it would prove nothing. If the kernel "

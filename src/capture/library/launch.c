@@ -169,7 +169,7 @@ static cJSON *describe(const SeenLaunch *launch, CUfunction function, const Kern
 
 bool launch_save(const cJSON *settings, const SeenLaunch *launch, CUfunction function, const KernelCode *code,
                  const char *stem, Error *err) {
-    SCOPED(reach_free) Reach reach = {settings, launch->stream, code->loads_pointers};
+    SCOPED(reach_free) Reach reach = {settings, launch->stream, code};
     SCOPED_FREE char *source = xformat("%s.ptx", stem);
     SCOPED_JSON cJSON *json = describe(launch, function, code, source);
     cJSON *memory;

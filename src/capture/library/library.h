@@ -33,6 +33,7 @@ typedef struct {
     Signatures signatures;
     const Signature *signature;
     bool loads_pointers;
+    bool sums_f32, sums_f64; // with atomics, whose order varies
 } KernelCode;
 
 // Free `code`, which starts as {0}, either way.
@@ -55,7 +56,7 @@ typedef struct {
 typedef struct {
     const cJSON *settings;
     CUstream stream;
-    bool follow; // pointers inside allocations
+    const KernelCode *code;
     Allocation *items;
     size_t count;
     int64_t bytes;

@@ -108,7 +108,7 @@ static bool save_allocation(Reach *reach, size_t index, Error *err) {
     if (!contents)
         return FAIL(err, "the host has no room for %s of its memory", human_bytes((double)bytes).text);
     if (!reach_download(reach, contents, reach->items[index].address, bytes, err) ||
-        (reach->follow && !follow_pointers(reach, index, contents, err)))
+        (reach->code->loads_pointers && !follow_pointers(reach, index, contents, err)))
         return false;
     Hash hash = {0};
     hash_bytes(&hash, contents, bytes);
@@ -128,7 +128,7 @@ static int by_address(const void *left, const void *right) {
     return (a->address > b->address) - (a->address < b->address);
 }
 
-static cJSON *describe(const Allocation *allocation) {
+static cJSON *describe(const Allocation *allocation, const KernelCode *code) {
     const char *type = allocation->type ? allocation->type : "";
     bool fits = *type && allocation->bytes % (strtoul(type + strcspn(type, "123456789"), NULL, 10) / 8) == 0;
     SCOPED_FREE char *address = xformat("0x%" PRIx64, (uint64_t)allocation->address);
@@ -137,6 +137,8 @@ static cJSON *describe(const Allocation *allocation) {
     json_set_text(json, "file", allocation->file);
     json_set_text(json, allocation->variable ? "variable" : "address",
                   allocation->variable ? allocation->variable : address);
+    if (fits && (equal(type, "f32") ? code->sums_f32 : equal(type, "f64") && code->sums_f64))
+        json_set_number(json, "scaled_tolerance", equal(type, "f32") ? 1e-4 : 1e-12);
     return allocation->holds_pointers ? json_set_flag(json, "pointers", true) : json;
 }
 
@@ -148,7 +150,7 @@ cJSON *reach_save(Reach *reach, Error *err) {
         qsort(reach->items, reach->count, sizeof *reach->items, by_address);
     cJSON *memory = cJSON_CreateArray();
     for (size_t i = 0; i < reach->count; i++)
-        cJSON_AddItemToArray(memory, describe(&reach->items[i]));
+        cJSON_AddItemToArray(memory, describe(&reach->items[i], reach->code));
     return memory;
 }
 

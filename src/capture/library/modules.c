@@ -102,17 +102,18 @@ static Image read_image(ptrdiff_t index, int sm) {
     return copy;
 }
 
-static bool loads_wide_integers(const PtxModule *module) {
+static void note_accesses(const PtxModule *module, KernelCode *code) {
     for (const Token *at = module->tokens; at < module->end; at++) {
-        if (!token_is_any(at, "ld ldu atom cp"))
+        if (!token_is_any(at, "ld ldu atom red"))
             continue;
         const Token *end = at + 1;
         while (end->kind == TOKEN_DIRECTIVE)
             end++;
-        if (tokens_mention(at, end, ".u64 .b64 .s64") && !tokens_mention(at, end, ".param .param::entry .param::func"))
-            return true;
+        code->loads_pointers |= !token_is(at, "red") && tokens_mention(at, end, ".u64 .b64 .s64 .b128") &&
+                                !tokens_mention(at, end, ".param .param::entry .param::func");
+        code->sums_f32 |= tokens_mention(at, end, ".add") && tokens_mention(at, end, ".f32");
+        code->sums_f64 |= tokens_mention(at, end, ".add") && tokens_mention(at, end, ".f64");
     }
-    return false;
 }
 
 static bool inspect(KernelCode *code, const char *entry, int sm, Error *err) {
@@ -123,7 +124,7 @@ static bool inspect(KernelCode *code, const char *entry, int sm, Error *err) {
     code->signature = signature_named(&code->signatures, entry);
     code->fingerprint = xstrdup(hash_text(kernel_fingerprint(&module, module_kernel_named(&module, entry, err))).text);
     code->arch = module_architecture(&module, arch);
-    code->loads_pointers = loads_wide_integers(&module);
+    note_accesses(&module, code);
     if (module_mentions(&module, "tex tld4 txq suld sust sured suq"))
         return FAIL(err, "it uses a texture or a surface");
     if (module_mentions(&module, ".callprototype"))

@@ -181,7 +181,9 @@ static bool read_tolerance(const Elements *elements, const char *key, double *to
            FAIL(err, "%s.%s: must be a number, 0 or more", elements->field, key);
 }
 
-#define BUFFER_KEYS "name, buffer, count, value, values, range, file, relative_tolerance, absolute_tolerance, compare"
+#define BUFFER_KEYS                                                                                                    \
+    "name, buffer, count, value, values, range, file, relative_tolerance, absolute_tolerance, "                        \
+    "scaled_tolerance, compare"
 
 static bool read_buffer(LaunchReader *reader, const cJSON *item, const char *field, Value *value, Error *err) {
     Elements elements = {item, field};
@@ -203,6 +205,7 @@ static bool read_buffer(LaunchReader *reader, const cJSON *item, const char *fie
     }
     return read_tolerance(&elements, "relative_tolerance", &buffer->relative_tolerance, err) &&
            read_tolerance(&elements, "absolute_tolerance", &buffer->absolute_tolerance, err) &&
+           read_tolerance(&elements, "scaled_tolerance", &buffer->scaled_tolerance, err) &&
            (!elements.contents || fill(reader, &elements, buffer->initial, err));
 }
 

@@ -12,10 +12,11 @@ typedef struct {
     void *initial; // NULL for an output, which starts poisoned
     void *result;  // after a launch of the default build; NULL where that left it unchanged
     double relative_tolerance, absolute_tolerance;
-    bool ignored;        // its contents may differ from launch to launch
-    uint64_t address;    // where it lay in the program that it was captured from, or 0
-    char *variable;      // the __device__ variable that it is the contents of, or NULL
-    bool holds_pointers; // every aligned word that is such an address is one
+    double scaled_tolerance; // adds to the absolute one, as a share of the largest magnitude that the kernel writes
+    bool ignored;            // its contents may differ from launch to launch
+    uint64_t address;        // where it lay in the program that it was captured from, or 0
+    char *variable;          // the __device__ variable that it is the contents of, or NULL
+    bool holds_pointers;     // every aligned word that is such an address is one
 } Buffer;
 
 // A kernel's argument, or the contents of a __constant__ variable.
