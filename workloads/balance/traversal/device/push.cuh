@@ -1,9 +1,9 @@
 // Push steps whose schedule is chosen on the device.
 //
 // Every block takes an equal share of the frontier's edges, as in `nonzero-split`. Where the frontier is small, it then
-// keeps the vertices that it reaches in shared memory and goes on with them, so that a level costs two trips to L2 and
-// no barrier over the GPU. Blocks drift apart and may reach a vertex by a longer way first; the shorter way lowers its
-// label again. This is the bucket fusion of Zhang et al. (CGO 2020), applied to BFS as well.
+// keeps the vertices that it reaches in shared memory and goes on with them, so that a level costs three trips to L2
+// and no barrier over the GPU. Blocks drift apart and may reach a vertex by a longer way first; the shorter way lowers
+// its label again. This is the bucket fusion of Zhang et al. (CGO 2020), applied to BFS as well.
 #pragma once
 
 #include "workloads/balance/traversal/device/split.cuh"
