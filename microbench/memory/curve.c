@@ -78,7 +78,7 @@ static bool add_widest(const Curve *curve, Plateaus *plateaus) {
         if (is_new && width(&plateau) > width(&widest))
             widest = plateau;
     }
-    if (width(&widest) < fmax(narrowest_ratio, curve->sweep->least_width) || plateaus->count == MAX_PLATEAUS)
+    if (width(&widest) < narrowest_ratio || plateaus->count == MAX_PLATEAUS)
         return false;
     int place = plateaus->count++;
     for (; place > 0 && plateaus->items[place - 1].first_bytes > widest.first_bytes; place--)
@@ -122,6 +122,15 @@ void curve_add_point(cJSON *points, int64_t bytes, double cycles) {
     cJSON_AddItemToArray(points, added);
     for (int later = cJSON_GetArraySize(points) - 1 - place; later > 0; later--)
         cJSON_AddItemToArray(points, cJSON_DetachItemFromArray(points, place));
+}
+
+void plateaus_drop_pauses(Plateaus *plateaus) {
+    int kept = MIN(plateaus->count, 1);
+    for (int i = 1; i < plateaus->count; i++)
+        if (i + 1 == plateaus->count ||
+            plateaus->items[i].capacity_bytes >= 2 * plateaus->items[kept - 1].capacity_bytes)
+            plateaus->items[kept++] = plateaus->items[i];
+    plateaus->count = kept;
 }
 
 const Plateau *plateau_near(const Plateaus *plateaus, double cycles) {

@@ -30,15 +30,17 @@ typedef struct {
 typedef struct {
     int64_t first_bytes, last_bytes;
     int stride_bytes;
-    int edge_parts;     // edges are refined until neighbouring footprints differ by one part in this many
-    double miss_share;  // of the way to the next plateau, at which a capacity ends; 0 for a tenth
-    double least_width; // of a plateau, as a ratio of footprints, where the usual is too little
+    int edge_parts;    // edges are refined until neighbouring footprints differ by one part in this many
+    double miss_share; // of the way to the next plateau, at which a capacity ends; 0 for a tenth
 } Sweep;
 
 bool curve_find_plateaus(const Meter *meter, const Sweep *sweep, Plateaus *plateaus, Error *err);
 
 // Adds [bytes, cycles] to an array of such points, which stays in the order of bytes.
 void curve_add_point(cJSON *points, int64_t bytes, double cycles);
+
+// Removes each plateau that holds less than twice the one before, which makes it a pause in a rise and not a cache.
+void plateaus_drop_pauses(Plateaus *plateaus);
 
 // The plateau whose latency is within 10% of `cycles`, or NULL.
 const Plateau *plateau_near(const Plateaus *plateaus, double cycles);

@@ -127,10 +127,12 @@ static bool measure_point(void *state, Pattern pattern, double *cycles, Error *e
 }
 
 static bool sweep(Loop *loop, Error *err) {
-    Sweep range = {4L * BLOCK_BYTES,   (int64_t)BLOCKS * BLOCK_BYTES, BLOCK_BYTES, .edge_parts = 32, .miss_share = 0.15,
-                   .least_width = 1.25};
-    return time_lap(loop, 1, &loop->one_block_cycles, err) &&
-           curve_find_plateaus(&(Meter){measure_point, loop}, &range, &loop->plateaus, err);
+    Sweep range = {4L * BLOCK_BYTES, (int64_t)BLOCKS * BLOCK_BYTES, BLOCK_BYTES, .edge_parts = 32, .miss_share = 0.15};
+    if (!time_lap(loop, 1, &loop->one_block_cycles, err) ||
+        !curve_find_plateaus(&(Meter){measure_point, loop}, &range, &loop->plateaus, err))
+        return false;
+    plateaus_drop_pauses(&loop->plateaus);
+    return true;
 }
 
 static bool measure_level(const Loop *jumping, const Loop *straight, int index, Case *c, Error *err) {

@@ -2,7 +2,7 @@
 //
 // Every SM runs one full block of a form's verified probe, for some milliseconds at a time, and the launches follow
 // each other. The operands are random, since zeros draw less power and let the clock stay higher. They are in
-// registers or shared memory and never change, so no real kernel is faster, and one that also loads may be slower.
+// registers or shared memory and never change, so a kernel that also loads may be slower.
 #include "measure/measure.h"
 #include "measure/statistics.h"
 #include "microbench/forms/bench.h"
@@ -11,7 +11,14 @@
 #include <fnmatch.h>
 #include <math.h>
 
-enum { LAUNCH_US = 5500, WARM_LAUNCHES = 6, ISSUE_REPEATS = 96, ISSUE_SAMPLES = 3, SCALAR_CHAINS = 4 };
+enum {
+    LAUNCH_US = 5200,
+    WARM_LAUNCHES = 3,
+    SCALAR_REPEATS = 96,
+    TENSOR_REPEATS = 24,
+    ISSUE_SAMPLES = 3,
+    SCALAR_CHAINS = 4
+};
 
 // Operations in one thread's instruction. A multiply-add counts as two.
 static const struct {
@@ -78,11 +85,10 @@ static double steps_per_scheduler(const Peak *peak) {
 // Takes the probe if one SM runs it faster than the one before.
 static bool try_probe(Peak *peak, const Probe *probe, Error *err) {
     CUfunction kernel = NULL;
-    int warps = 0;
+    int warps = 0, repeats = equal(probe->form->class_name, "tensor") ? TENSOR_REPEATS : SCALAR_REPEATS;
     double samples[ISSUE_SAMPLES];
     if (!bench_kernel(peak->bench, probe, &kernel, err) || !kernel_warps_per_scheduler(kernel, &warps, err) ||
-        !bench_sample(peak->bench, probe, warps * SCHEDULERS * WARP_THREADS, ISSUE_REPEATS, samples, ISSUE_SAMPLES,
-                      err))
+        !bench_sample(peak->bench, probe, warps * SCHEDULERS * WARP_THREADS, repeats, samples, ISSUE_SAMPLES, err))
         return false;
     double cycles = estimate_median(samples, ISSUE_SAMPLES, 0).median / (warps * chains_of(probe));
     Gpu *gpu = peak->c->job->gpu;
