@@ -123,7 +123,7 @@ def test_the_checking_program_reads_matrix_market(built, tmp_path, body, expecte
 @pytest.mark.gpu
 def test_a_layout_refuses_what_it_cannot_take(built, write_matrix):
     check = Program(built / "check")
-    assert check.run().stdout.count("right") == 8
+    assert check.run().stdout.count("right") == 12
     assert check.run(write_matrix("wide", [40] * 50, cols=4000000), code=1).stdout.count("too scattered") == 2
 
 
@@ -140,7 +140,24 @@ def timed(gpuchar, build_with_cmake, tmp_path_factory):
 def test_every_workload_is_right_on_its_input_and_on_others(timed):
     own = Program(timed / "check").run(timed / "../../graph.mtx").stdout
     assert own.count("right") == 12 and "recorded for graph" in own
-    assert Program(timed / "check").run().stdout.count("right") == 24
+    assert Program(timed / "check").run().stdout.count("right") == 36
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "variant, arguments",
+    [
+        ("segmented", ["--precision", "f32,f64"]),
+        ("packed-columns", ["--precision", "f32,f64"]),
+        ("column-sorted", ["--precision", "f32,f64"]),
+        ("column-lanes", ["--workload", "spmm", "--columns", 7, "--dense-order", "row,column"]),
+        ("shared-tiles", ["--workload", "spmm", "--columns", 32, "--precision", "f32,bf16"]),
+        ("tensor-tiles", ["--workload", "spmm", "--columns", 32, "--precision", "f16"]),
+    ],
+)
+def test_each_variant_with_its_own_host_side(gpuchar, build_with_cmake, tmp_path, variant, arguments):
+    gpuchar.run("sweep", "gen:uniform,rows=256,degree=100", "--schedule", variant, *arguments, "--emit", tmp_path)
+    assert "right" in Program(build_with_cmake(tmp_path) / "check").run().stdout
 
 
 @pytest.mark.gpu

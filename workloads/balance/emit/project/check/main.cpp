@@ -4,7 +4,7 @@
 #include <cstdio>
 
 static const char USAGE[] = "usage: check [FILE.mtx...]\n"
-                            "Checks and times each kernel on these Matrix Market files, or on two made-up matrices.\n"
+                            "Checks and times each kernel on these Matrix Market files, or on three made-up matrices.\n"
                             "It exits with 1 if a result is wrong, or if no kernel took any of them.\n";
 
 // Gives how many plans took the matrix.
@@ -41,8 +41,8 @@ int main(int argc, char **argv) {
     try {
         int taken = 0;
         if (argc == 1)
-            for (int32_t longest : {2, 20000})
-                taken += try_matrix(made_up_matrix(30000, longest));
+            for (auto [rows, longest] : {std::pair(30000, 2), {30000, 20000}, {700, 500}})
+                taken += try_matrix(made_up_matrix(rows, longest));
         for (int i = 1; i < argc; i++)
             taken += try_matrix(read_matrix(argv[i]));
         return taken == 0;
