@@ -31,6 +31,7 @@ def test_with_no_gpu_it_takes_auto_and_each_input_keeps_its_settings(gpuchar, tm
     assert first.startswith("// row-blocks") and first.endswith("rows of up to 512")
     assert second.startswith("// vector") and second.endswith("rows of up to 32")
     assert "rows of up to" not in long_rows + wide and wide.endswith(", wide")
+    assert all(".entry run(" in path.with_suffix(".ptx").read_text() for path in tmp_path.glob("builds/*.cu"))
     assert "Nothing was timed" in (tmp_path / "README.md").read_text()
 
 
@@ -118,6 +119,14 @@ def test_the_checking_program_reads_matrix_market(built, tmp_path, body, expecte
     (tmp_path / "a.mtx").write_text("\ufeff%%MatrixMarket matrix coordinate " + body, encoding="utf-8")
     done = Program(built / "check").run(tmp_path / "a.mtx", code=None)
     assert expected in done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_an_older_architecture_is_built_from_source(built):
+    assert "Compiling from source" not in Program("cmake").run(built).stdout
+    assert "Compiling from source" in Program("cmake").run(built, "-DCMAKE_CUDA_ARCHITECTURES=80").stdout
+    Program("cmake").run("--build", built, "--target", "gpuchar_kernels", "-j", 2)
+    assert b"sm_80" in (built / "spmv_f32_0.fatbin").read_bytes()
 
 
 @pytest.mark.gpu

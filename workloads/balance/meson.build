@@ -42,8 +42,8 @@ endforeach
 embedded += files('baselines/entry.cu', 'baselines/entry.h', 'users/checks.cu', 'users/checks.h')
 
 # The fixed files of an emitted project, which only that project compiles.
-foreach name : ['api.c', 'device.c', 'device.h', 'entries.h', 'gpuchar_kernels.h', 'plan.c', 'plan.h', 'readme.md',
-                'support.cu', 'table.h', 'targets.cmake', 'check/gpu.cpp', 'check/gpu.h', 'check/hold.cu', 'check/main.cpp',
+foreach name : ['api.c', 'device.c', 'device.h', 'modules.c', 'modules.h', 'gpuchar_kernels.h', 'plan.c', 'plan.h', 'readme.md',
+                'support.cu', 'support.h', 'table.h', 'targets.cmake', 'check/gpu.cpp', 'check/gpu.h', 'check/hold.cu', 'check/main.cpp',
                 'check/matrix.cpp', 'check/matrix.h', 'check/trials.cpp', 'check/trials.h']
     embedded += files('emit/project' / name)
 endforeach

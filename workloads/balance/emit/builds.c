@@ -1,11 +1,13 @@
 #include "workloads/balance/emit/builds.h"
 
+#include "compile/cache.h"
 #include "compile/embedded.h"
 #include "workloads/balance/portable/scheduled.h"
 
 enum { LONG_ROW = 1 << 16 };
 
-// nvcc cannot move spills, and a user's file may need NVRTC's defaults or files that lie beside it.
+// A project must also build from source. nvcc cannot move spills, and a user's file may need NVRTC's defaults or files
+// that lie beside it.
 static bool can_emit(const Engine *engine) {
     for (const char *const *file = engine->choice.files; *file; file++)
         if (!embedded_text(*file))
@@ -32,11 +34,38 @@ static char *description_of(const Engine *engine) {
     return text_take(&text);
 }
 
+static Hash ptx_key(const char *name) {
+    Hash key = {0};
+    hash_string(&key, "emitted PTX");
+    hash_string(&key, name);
+    return key;
+}
+
+// Too large for a record, it waits in the compile cache under the name that this gives.
+static HashText keep_ptx(char *ptx) {
+    Hash contents = {0};
+    hash_string(&contents, ptx);
+    HashText name = hash_text(contents);
+    Text none = {0};
+    text_append(&none, "");
+    compile_cache_put(ptx_key(name.text), &(Text){ptx, strlen(ptx)}, &none);
+    text_free(&none);
+    return name;
+}
+
+bool emit_find_ptx(const cJSON *build, Text *ptx, Error *err) {
+    SCOPED(text_free) Text none = {0};
+    return compile_cache_get(ptx_key(json_text(build, "ptx")), ptx, &none) ||
+           FAIL(err, "the code that was timed is not in the compile cache; run it afresh, with a --cache-dir that can "
+                     "be written");
+}
+
 static cJSON *build_of(const Engine *engine) {
     const Choice *choice = &engine->choice;
     cJSON *build = cJSON_CreateObject();
     SCOPED_FREE char *description = description_of(engine);
     json_set_text(build, "description", description);
+    json_set_text(build, "ptx", keep_ptx(engine->binary.ptx).text);
     json_set_text(build, "symbol", engine->code->symbol);
     json_set_text(build, "host_file", engine->code->file);
     json_set_integer(build, "registers", choice->registers);

@@ -9,3 +9,6 @@
 // The metric has the task (`precision`, `dense_columns`, `column_major`, `cols`, `sources`) and the builds `timed`,
 // `long_rows` and `wide`. The last two are what the variant would choose for longer rows, and for 64-bit offsets.
 void emit_describe(const Engine *engine, const Engine *fresh);
+
+// The PTX of such a build. A project assembles that, since nvcc's code for the same source was up to 5% slower.
+bool emit_find_ptx(const cJSON *build, Text *ptx, Error *err);

@@ -1,6 +1,7 @@
 #include "workloads/balance/emit/emit.h"
 
 #include "compile/embedded.h"
+#include "workloads/balance/emit/builds.h"
 #include "workloads/balance/emit/sources.h"
 #include "workloads/common/project.h"
 
@@ -42,15 +43,23 @@ static bool add_source(Project *project, const char *path, const char *text, Str
     return project_write(project, path, text, err) && project_copy_includes(project, "src", text, err);
 }
 
-static bool write_library(Project *project, const Picks *picks, Strings *sources, Error *err) {
+static bool write_build(Project *project, const char *name, const cJSON *build, Error *err) {
+    SCOPED_FREE char *source_path = xformat("builds/%s.cu", name), *ptx_path = xformat("builds/%s.ptx", name);
+    SCOPED_FREE char *source = unit_source(build);
+    SCOPED(text_free) Text ptx = {0};
+    return emit_find_ptx(build, &ptx, err) && project_write(project, ptx_path, ptx.data, err) &&
+           project_write(project, source_path, source, err) && project_copy_includes(project, "src", source, err) &&
+           project_copy(project, "src", json_text(build, "host_file"), err);
+}
+
+static bool write_library(Project *project, const Picks *picks, Strings *builds, Strings *sources, Error *err) {
     for (const Pick *pick = picks->items; pick < picks->items + picks->count; pick++) {
         const cJSON *build;
         int place = 0;
         cJSON_ArrayForEach (build, pick->builds) {
-            SCOPED_FREE char *name = unit_name(pick, place++), *path = xformat("builds/%s.cu", name);
-            SCOPED_FREE char *text = unit_source(name, build);
-            if (!add_source(project, path, text, sources, err) ||
-                !project_copy(project, "src", json_text(build, "host_file"), err))
+            SCOPED_FREE char *name = unit_name(pick, place++);
+            strings_add(builds, "%s", name);
+            if (!write_build(project, name, build, err))
                 return false;
         }
     }
@@ -58,7 +67,6 @@ static bool write_library(Project *project, const Picks *picks, Strings *sources
     if (!add_source(project, "builds/table.c", table, sources, err) ||
         !project_copy(project, "src", FIXED("api.c"), err) || !project_copy(project, "src", FIXED("support.cu"), err))
         return false;
-    strings_add(sources, "src/" FIXED("support.cu"));
     for (size_t i = 0; i < project->copied.list.count; i++)
         if (ends_with(project->copied.list.items[i], ".c"))
             strings_add(sources, "src/%s", project->copied.list.items[i]);
@@ -77,15 +85,21 @@ static bool write_check(Project *project, const Picks *picks, Strings *sources, 
     return add_source(project, "builds/records.cpp", records, sources, err);
 }
 
-static bool write_top(const Project *project, const char *arch, const Strings *library, const Strings *check,
-                      Error *err) {
-    SCOPED_FREE char *library_list = strings_join(library, "\n    "), *check_list = strings_join(check, "\n    ");
-    SCOPED_FREE char *text = xformat(PROJECT_MARK "cmake_minimum_required(VERSION 3.18)\n"
-                                                  "set(swept_architecture %ld)\n"
-                                                  "set(library_sources\n    %s)\nset(check_sources\n    %s)\n\n%s",
-                                     strtol(arch + strlen("sm_"), NULL, 10), library_list, check_list,
-                                     embedded_text(FIXED("targets.cmake")));
-    return project_write(project, "CMakeLists.txt", text, err);
+static bool write_top(const Project *project, const char *arch, const Strings *builds, const Strings *library,
+                      const Strings *check, Error *err) {
+    const struct {
+        const char *name;
+        const Strings *items;
+    } lists[] = {{"builds", builds}, {"library_sources", library}, {"check_sources", check}};
+    SCOPED(text_free) Text text = {0};
+    text_printf(&text, PROJECT_MARK "cmake_minimum_required(VERSION 3.18)\nset(swept_architecture %ld)\n",
+                strtol(arch + strlen("sm_"), NULL, 10));
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        SCOPED_FREE char *items = strings_join(lists[i].items, "\n    ");
+        text_printf(&text, "set(%s\n    %s)\n", lists[i].name, items);
+    }
+    text_printf(&text, "\n%s", embedded_text(FIXED("targets.cmake")));
+    return project_write(project, "CMakeLists.txt", text.data, err);
 }
 
 bool emit_project(Records *records, const Options *options, Report *report, Error *err) {
@@ -105,10 +119,11 @@ bool emit_project(Records *records, const Options *options, Report *report, Erro
         return FAIL(err, "nothing was emitted for %s: %s", left_out, WHY);
 
     // The top comes first too, so that a folder left half written is known as ours.
-    SCOPED(strings_free) Strings library = {0}, check = {0};
+    SCOPED(strings_free) Strings builds = {0}, library = {0}, check = {0};
     if (!project_write(&project, "CMakeLists.txt", PROJECT_MARK, err) ||
-        !write_library(&project, &picks, &library, err) || !write_check(&project, &picks, &check, err) ||
-        !write_readme(&project, &picks, section, err) || !write_top(&project, section->arch, &library, &check, err))
+        !write_library(&project, &picks, &builds, &library, err) || !write_check(&project, &picks, &check, err) ||
+        !write_readme(&project, &picks, section, err) ||
+        !write_top(&project, section->arch, &builds, &library, &check, err))
         return FAIL_IN(err, "--emit");
     tabulate(&picks, report);
     if (*left_out)

@@ -6,10 +6,11 @@ char *unit_name(const Pick *pick, int place) {
     return xformat("%s_%d", pick->name, place);
 }
 
-char *unit_source(const char *name, const cJSON *build) {
+char *unit_source(const cJSON *build) {
     Text text = {0};
     const cJSON *item;
-    text_printf(&text, "// %s\n#include \"workloads/balance/emit/project/entries.h\"\n\n",
+    text_printf(&text,
+                "// %s\n// The PTX beside this file was made from it. To build from here, set GPUCHAR_FROM_SOURCE.\n",
                 json_text(build, "description"));
     cJSON_ArrayForEach (item, json_get(build, "macros"))
         text_printf(&text, "#define %s%s%s\n", item->string, *item->valuestring ? " " : "", item->valuestring);
@@ -20,27 +21,23 @@ char *unit_source(const char *name, const cJSON *build) {
             "#undef __launch_bounds__\n#define __launch_bounds__(threads, ...) \\\n"
             "    __annotate__(launch_bounds(threads, 65536 / %d / (threads)))\n",
             MAX((int)json_integer(build, "registers"), 32));
-    text_append(&text, "\n// Every build has kernels of these names.\n");
-    cJSON_ArrayForEach (item, json_get(build, "kernels"))
-        text_printf(&text, "#define %s %s_%s\n", item->valuestring, name, item->valuestring);
     text_append(&text, "\n");
     cJSON_ArrayForEach (item, json_get(build, "files"))
         text_printf(&text, "#include \"%s\"\n", item->valuestring);
-    text_printf(&text, "\nextern \"C\" const KernelEntry %s_entries[] = {\n", name);
-    cJSON_ArrayForEach (item, json_get(build, "kernels"))
-        text_printf(&text, "    {\"%s\", (const void *)%s},\n", item->valuestring, item->valuestring);
-    text_append(&text, "    {nullptr, nullptr},\n};\n");
     return text_take(&text);
 }
 
 static void append_builds(Text *text, const Pick *pick) {
-    const cJSON *build, *macro;
+    const cJSON *build, *macro, *kernel;
     SCOPED(text_free) Text rows = {0};
     int place = 0;
     cJSON_ArrayForEach (build, pick->builds) {
         SCOPED_FREE char *name = unit_name(pick, place++);
-        text_printf(text, "extern const KernelEntry %s_entries[];\n", name);
-        text_printf(&rows, "    {\"%s\", &%s, %s_entries, %d, %d,\n     {.registers = %d, .macros = {",
+        text_printf(text, "DEVICE_CODE(%s", name);
+        cJSON_ArrayForEach (kernel, json_get(build, "kernels"))
+            text_printf(text, ", \"%s\"", kernel->valuestring);
+        text_append(text, ");\n");
+        text_printf(&rows, "    {\"%s\", &%s, &%s, %d, %d,\n     {.registers = %d, .macros = {",
                     json_text(build, "description"), json_text(build, "symbol"), name, json_flag(build, "wide"),
                     json_flag(build, "needs_sorted"), (int)json_integer(build, "registers"));
         cJSON_ArrayForEach (macro, json_get(build, "macros"))
@@ -82,7 +79,8 @@ char *table_source(const Picks *picks) {
     }
     SCOPED_FREE char *variants = strings_join(&symbols, ", ");
     text_printf(&text,
-                "#include \"workloads/balance/emit/project/table.h\"\n\nextern const Variant %s;\n\n%s"
+                "#include \"workloads/balance/emit/project/table.h\"\n\nextern const Variant %s;\n\n"
+                "DEVICE_CODE(support, SUPPORT_KERNELS);\nDeviceCode *const support_code = &support;\n\n%s"
                 "const EmittedKernel emitted_kernels[] = {\n%s};\nconst int emitted_kernel_count = %zu;\n",
                 variants, body.data, rows.data, picks->count);
     return text_take(&text);

@@ -6,8 +6,8 @@
 // A build is named after its kernel and its place there, as in spmv_f32_0.
 char *unit_name(const Pick *pick, int place);
 
-// The device code of one build: its macros, its files, and the list of its kernels.
-char *unit_source(const char *name, const cJSON *build);
+// The device code of one build: its macros and its files.
+char *unit_source(const cJSON *build);
 
 char *table_source(const Picks *picks);   // what project/table.h declares
 char *records_source(const Picks *picks); // what project/check/trials.h declares

@@ -1,5 +1,5 @@
 // The host side of a variant, written once for two homes: gpuchar, where engine_device.c implements the device_
-// functions on the driver API, and a project from `sweep --emit`, where they rest on the CUDA runtime.
+// functions on the driver API, and a project from `sweep --emit`, where emit/project/device.c does.
 //
 // So a variant's files include only each other, arguments.h, base/error.h, base/memory.h and the C library. List them
 // under `portable` in meson.build. An emitted project gets the variant's file, every header that it reaches, and the

@@ -41,8 +41,10 @@ gpuchar_status gpuchar_plan_create(gpuchar_plan **plan, const char *kernel, cons
 }
 
 void gpuchar_plan_free(gpuchar_plan *plan) {
-    if (plan)
-        plan_clear(plan);
+    if (!plan)
+        return;
+    plan_clear(plan);
+    module_close(&plan->runtime.support);
     free(plan);
 }
 

@@ -3,8 +3,6 @@
 #include <cuda_runtime_api.h>
 #include <string.h>
 
-extern const KernelEntry support_kernels[];
-
 #define CUDA(err, function, ...) succeeded(function(__VA_ARGS__), #function, err)
 
 static bool succeeded(cudaError_t result, const char *function, Error *err) {
@@ -44,25 +42,15 @@ bool runtime_open(Runtime *runtime, Error *err) {
         ok = CUDA(err, cudaDeviceGetAttribute, facts[i].value, facts[i].attribute, runtime->ordinal);
     gpu->sm = 10 * major + minor;
     gpu->l2_bytes = l2_bytes;
-    return ok;
-}
-
-bool runtime_load(Runtime *runtime, const KernelEntry *kernels, Error *err) {
-    for (const KernelEntry *kernel = runtime->kernels = kernels; kernel->name; kernel++) {
-        struct cudaFuncAttributes attributes;
-        if (!CUDA(err, cudaFuncGetAttributes, &attributes, kernel->function) ||
-            !CUDA(err, cudaFuncSetAttribute, kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                  runtime->device.gpu.shared_per_block_bytes - (int)attributes.sharedSizeBytes))
-            return false;
-    }
-    return true;
+    return ok && context_ensure(runtime->ordinal, err) && module_open(&runtime->support, support_code, gpu, err);
 }
 
 bool runtime_is_current(const Runtime *runtime, Error *err) {
     int ordinal;
     return CUDA(err, cudaGetDevice, &ordinal) &&
            (ordinal == runtime->ordinal ||
-            FAIL_AS(err, ERROR_USAGE, "the plan is for device %d, but %d is current", runtime->ordinal, ordinal));
+            FAIL_AS(err, ERROR_USAGE, "the plan is for device %d, but %d is current", runtime->ordinal, ordinal)) &&
+           context_ensure(ordinal, err);
 }
 
 bool runtime_holds(const Runtime *runtime, const char *name, const void *array, Error *err) {
@@ -115,34 +103,14 @@ bool device_write(Device *device, DevicePointer to, const void *from, size_t byt
     return copy(device, pointer(to), from, bytes, cudaMemcpyHostToDevice, err);
 }
 
-static const void *find_kernel(const KernelEntry *kernels, const char *name, Error *err) {
-    for (; kernels->name; kernels++)
-        if (strcmp(kernels->name, name) == 0)
-            return kernels->function;
-    error_set(err, ERROR_FAILED, "there is no kernel %s", name);
-    return NULL;
-}
-
-static bool launch_from(const Runtime *runtime, const KernelEntry *kernels, const KernelLaunch *launch,
-                        void **arguments, Error *err) {
-    const void *function = find_kernel(kernels, launch->kernel, err);
-    if (!function || launch->blocks == 0)
-        return function;
-    dim3 grid = {(unsigned)launch->blocks, (unsigned)MAX(launch->slices, 1), 1};
-    dim3 block = {(unsigned)launch->threads, 1, 1};
-    size_t shared = (size_t)launch->shared_bytes;
-    return launch->cooperative
-               ? CUDA(err, cudaLaunchCooperativeKernel, function, grid, block, arguments, shared, runtime->stream)
-               : CUDA(err, cudaLaunchKernel, function, grid, block, arguments, shared, runtime->stream);
-}
-
 bool device_launch(Device *device, const KernelLaunch *launch, void **arguments, Error *err) {
-    return launch_from(runtime_of(device), runtime_of(device)->kernels, launch, arguments, err);
+    return module_launch(&runtime_of(device)->module, launch, arguments, runtime_of(device)->stream, err);
 }
 
 bool runtime_support(Runtime *runtime, const char *kernel, int64_t count, void **arguments, Error *err) {
     int64_t blocks = MIN(ceil_div(count + 1, SUPPORT_THREADS), 8L * runtime->device.gpu.sm_count);
-    return launch_from(runtime, support_kernels, &(KernelLaunch){kernel, blocks, SUPPORT_THREADS}, arguments, err);
+    return module_launch(&runtime->support, &(KernelLaunch){kernel, blocks, SUPPORT_THREADS}, arguments,
+                         runtime->stream, err);
 }
 
 bool device_ask(Device *device, const char *kernel, void *argument, void *answer, size_t answer_bytes, Error *err) {
@@ -154,9 +122,7 @@ bool device_ask(Device *device, const char *kernel, void *argument, void *answer
 
 bool device_resident_blocks(Device *device, const char *kernel, int threads, int shared_bytes, int *blocks,
                             Error *err) {
-    const void *function = find_kernel(runtime_of(device)->kernels, kernel, err);
-    return function &&
-           CUDA(err, cudaOccupancyMaxActiveBlocksPerMultiprocessor, blocks, function, threads, (size_t)shared_bytes) &&
+    return module_resident_blocks(&runtime_of(device)->module, kernel, threads, shared_bytes, blocks, err) &&
            (*blocks > 0 || FAIL_AS(err, ERROR_SKIPPED, "a block of %d threads does not fit on an SM", threads));
 }
 

@@ -1,8 +1,7 @@
 // The device_ functions of portable/variant.h on the CUDA runtime, and what they keep.
 #pragma once
 
-#include "workloads/balance/emit/project/entries.h"
-#include "workloads/balance/portable/variant.h"
+#include "workloads/balance/emit/project/table.h"
 
 typedef struct {
     void **items;
@@ -11,17 +10,14 @@ typedef struct {
 
 typedef struct {
     Device device; // first, so that the device_ functions find the rest
-    const KernelEntry *kernels;
+    Module module, support;
     void *stream;
     int ordinal;
     Allocations held, temporary;
 } Runtime;
 
-// Fills in `ordinal` and the GPU's facts.
+// Fills in `ordinal`, the GPU's facts and `support`.
 bool runtime_open(Runtime *runtime, Error *err);
-
-// Loads `kernels` now and not at their first launch, and lets them use all the dynamic shared memory there is.
-bool runtime_load(Runtime *runtime, const KernelEntry *kernels, Error *err);
 
 // Runs a kernel of support.cu with threads enough for `count` things.
 bool runtime_support(Runtime *runtime, const char *kernel, int64_t count, void **arguments, Error *err);

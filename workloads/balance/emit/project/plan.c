@@ -122,7 +122,7 @@ static bool match_offsets(Runtime *runtime, bool wide, Error *err) {
 static bool share_ranks(gpuchar_plan *plan, Error *err) {
     Device *device = &plan->runtime.device;
     Task *task = &device->task;
-    bool f64 = task->precision == PRECISION_F64;
+    int f64 = task->precision == PRECISION_F64;
     size_t vertices = (size_t)task->rows, bytes = vertices * (f64 ? sizeof(double) : sizeof(float));
     DevicePointer degrees;
     return device_alloc(device, bytes, &plan->shares, err) && device_alloc(device, bytes, &plan->first_given, err) &&
@@ -131,8 +131,8 @@ static bool share_ranks(gpuchar_plan *plan, Error *err) {
            device_fill(device, degrees, 0, vertices * sizeof(unsigned), err) &&
            runtime_support(&plan->runtime, "count_columns", task->nnz, (void *[]){&task->columns, &task->nnz, &degrees},
                            err) &&
-           runtime_support(&plan->runtime, f64 ? "share_ranks_f64" : "share_ranks_f32", task->rows,
-                           (void *[]){&degrees, &task->rows, &plan->shares, &plan->first_given}, err);
+           runtime_support(&plan->runtime, "share_ranks", task->rows,
+                           (void *[]){&degrees, &task->rows, &f64, &plan->shares, &plan->first_given}, err);
 }
 
 bool plan_take_values(gpuchar_plan *plan, const void *values, Error *err) {
@@ -152,7 +152,8 @@ static bool try_build(gpuchar_plan *plan, const Task *task, bool sorted, const v
         return FAIL_AS(err, ERROR_SKIPPED, "the columns of each row must strictly ascend");
     *device = (Device){*task, device->gpu, &build->choice, .state = xcalloc(1, build->code->state_bytes)};
     unsigned gave_up;
-    return match_offsets(&plan->runtime, build->wide, err) && runtime_load(&plan->runtime, build->kernels, err) &&
+    return match_offsets(&plan->runtime, build->wide, err) &&
+           module_open(&plan->runtime.module, build->device_code, &device->gpu, err) &&
            device_alloc(device, sizeof gave_up, &device->error_word, err) &&
            device_fill(device, device->error_word, 0, sizeof gave_up, err) && build->code->plan(device, err) &&
            (!plan_computes(plan, "pagerank") || share_ranks(plan, err)) && plan_take_values(plan, values, err) &&
@@ -163,6 +164,7 @@ static bool try_build(gpuchar_plan *plan, const Task *task, bool sorted, const v
 void plan_clear(gpuchar_plan *plan) {
     allocations_free(&plan->runtime.temporary);
     allocations_free(&plan->runtime.held);
+    module_close(&plan->runtime.module);
     free(plan->runtime.device.state);
     plan->runtime.device.state = NULL;
 }

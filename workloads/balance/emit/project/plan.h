@@ -2,7 +2,6 @@
 #pragma once
 
 #include "workloads/balance/emit/project/device.h"
-#include "workloads/balance/emit/project/table.h"
 
 struct gpuchar_plan {
     Runtime runtime;

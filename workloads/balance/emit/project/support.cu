@@ -1,5 +1,5 @@
 // The kernels of planning that every variant needs.
-#include "workloads/balance/emit/project/entries.h"
+#include "workloads/balance/emit/project/support.h"
 
 #define FOR_EACH(i, count)                                                                                             \
     for (long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x; i < (count);                                  \
@@ -16,8 +16,8 @@ template <class T> static __device__ void add_up(T *total, T value) {
         atomicAdd(total, value);
 }
 
-static __global__ void survey(const void *offsets, int wide, const int *columns, long long rows, long long cols,
-                              long long nnz, MatrixSurvey *found) {
+extern "C" __global__ void survey(const void *offsets, int wide, const int *columns, long long rows, long long cols,
+                                  long long nnz, MatrixSurvey *found) {
     MatrixSurvey own = {};
     own.bad_offsets = offset_at(offsets, wide, 0) != 0 || offset_at(offsets, wide, rows) != nnz;
     FOR_EACH(row, rows) {
@@ -48,7 +48,7 @@ static __global__ void survey(const void *offsets, int wide, const int *columns,
 }
 
 // To the other width.
-static __global__ void convert_offsets(const void *from, int wide, void *to, long long count) {
+extern "C" __global__ void convert_offsets(const void *from, int wide, void *to, long long count) {
     FOR_EACH(i, count) {
         if (wide)
             ((int *)to)[i] = (int)offset_at(from, wide, i);
@@ -57,23 +57,21 @@ static __global__ void convert_offsets(const void *from, int wide, void *to, lon
     }
 }
 
-static __global__ void count_columns(const int *columns, long long nnz, unsigned *counts) {
+extern "C" __global__ void count_columns(const int *columns, long long nnz, unsigned *counts) {
     FOR_EACH(i, nnz) atomicAdd(counts + columns[i], 1u);
 }
 
 // The share of its rank that each vertex gives a neighbour, and what that is at the start.
-template <class Number>
-static __global__ void share_ranks(const unsigned *degrees, long long vertices, Number *shares, Number *given) {
+extern "C" __global__ void share_ranks(const unsigned *degrees, long long vertices, int f64, void *shares,
+                                       void *given) {
     FOR_EACH(vertex, vertices) {
-        double share = 1.0 / max(degrees[vertex], 1u);
-        shares[vertex] = (Number)share;
-        given[vertex] = (Number)(share / (double)vertices);
+        double share = 1.0 / max(degrees[vertex], 1u), first = share / (double)vertices;
+        if (f64) {
+            ((double *)shares)[vertex] = share;
+            ((double *)given)[vertex] = first;
+        } else {
+            ((float *)shares)[vertex] = (float)share;
+            ((float *)given)[vertex] = (float)first;
+        }
     }
 }
-
-extern "C" const KernelEntry support_kernels[] = {{"survey", (const void *)survey},
-                                                  {"convert_offsets", (const void *)convert_offsets},
-                                                  {"count_columns", (const void *)count_columns},
-                                                  {"share_ranks_f32", (const void *)share_ranks<float>},
-                                                  {"share_ranks_f64", (const void *)share_ranks<double>},
-                                                  {nullptr, nullptr}};

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "gpuchar_kernels.h"
-#include "workloads/balance/emit/project/entries.h"
-#include "workloads/balance/portable/variant.h"
+#include "workloads/balance/emit/project/modules.h"
+#include "workloads/balance/emit/project/support.h"
 
 // One compilation of a variant.
 typedef struct {
     const char *description;
     const Variant *code;
-    const KernelEntry *kernels;
+    DeviceCode *device_code;
     bool wide, needs_sorted;
     Choice choice;
 } VariantBuild;
@@ -32,3 +32,4 @@ typedef struct {
 
 extern const EmittedKernel emitted_kernels[];
 extern const int emitted_kernel_count;
+extern DeviceCode *const support_code;

@@ -1,13 +1,7 @@
-// What host code knows of a unit of device code. It is C as well as CUDA C++.
+// What host code knows of support.cu.
 #pragma once
 
-// A unit's kernels, in a list that ends with {0}.
-typedef struct {
-    const char *name;
-    const void *function;
-} KernelEntry;
-
-// What support.cu finds of a matrix.
+// What `survey` finds of a matrix.
 typedef struct {
     unsigned long long max_row, empty_rows;
     unsigned long long bad_offsets, bad_columns;
@@ -17,3 +11,5 @@ typedef struct {
 } MatrixSurvey;
 
 enum { SUPPORT_THREADS = 256 };
+
+#define SUPPORT_KERNELS "survey", "convert_offsets", "count_columns", "share_ranks"
