@@ -1,6 +1,6 @@
 """Solves a Poisson problem by conjugate gradients, with the product of torch.sparse and with an emitted one.
 
-    gpuchar sweep gen:stencil,side=128,points=27 --precision f64 --emit kernels
+    gpuchar sweep gen:stencil,side=128,points=27 --precision f64 --schedule auto-prepared --emit kernels
     cmake -S kernels -B kernels/build && cmake --build kernels/build -j
     python examples/python/cg.py kernels/build/libgpuchar_kernels.so
 
@@ -11,6 +11,7 @@ import argparse
 import itertools
 import statistics
 import time
+import warnings
 from collections.abc import Callable
 
 import torch
@@ -28,7 +29,7 @@ def laplacian(side: int, dtype: torch.dtype) -> torch.Tensor:
     columns = ((neighbours[..., 0] * side + neighbours[..., 1]) * side + neighbours[..., 2])[inside]
     values = torch.where((steps == 0).all(1), 26, -1).to(dtype).expand(side**3, 27)[inside]
     offsets = torch.nn.functional.pad(inside.sum(1).cumsum(0), (1, 0)).int()
-    return torch.sparse_csr_tensor(offsets, columns, values, (side**3, side**3), check_invariants=False)
+    return torch.sparse_csr_tensor(offsets, columns, values, (side**3, side**3))
 
 
 def solve(product: Product, b: torch.Tensor, tolerance: float) -> tuple[torch.Tensor, int]:
@@ -68,6 +69,7 @@ def main() -> None:
     options = parser.parse_args()
     dtype, tolerance = (torch.float64, 1e-8) if options.precision == "f64" else (torch.float32, 1e-4)
 
+    warnings.filterwarnings("ignore", "Sparse")  # that it is in beta
     torch.manual_seed(1)
     torch.cuda.set_stream(torch.cuda.Stream())
     a = laplacian(options.side, dtype)
