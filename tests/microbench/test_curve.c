@@ -104,6 +104,13 @@ static void counts_the_ways_unless_no_set_shows(UNUSED_STATE) {
     assert_true(ways == 0 && most_lines > WAYS);
 }
 
+static void a_pause_in_a_rise_is_no_level(UNUSED_STATE) {
+    Plateaus plateaus = {
+        {{10, .capacity_bytes = 5632}, {17, .capacity_bytes = 7680}, {23, .capacity_bytes = 32768}, {150}}, 4};
+    plateaus_drop_pauses(&plateaus);
+    assert_true(plateaus.count == 3 && plateaus.items[1].cycles == 23 && plateaus.items[2].cycles == 150);
+}
+
 static void finds_the_period_of_conflicts(UNUSED_STATE) {
     assert_int_equal(conflict_period((double[]){1, 2, 1, 2, 1, 2, 1, 2}, 8), 2);
     assert_int_equal(conflict_period((double[]){1, 1.05, 1, 1.5, 1, 1, 1, 1.5}, 8), 4);
@@ -135,9 +142,13 @@ static void a_ring_visits_every_node_once(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(finds_capacity_line_and_sector),          cmocka_unit_test(a_flat_curve_gives_no_sizes),
-        cmocka_unit_test(counts_the_ways_unless_no_set_shows),     cmocka_unit_test(finds_the_period_of_conflicts),
-        cmocka_unit_test(a_ring_read_twice_visits_the_same_lines), cmocka_unit_test(a_ring_visits_every_node_once),
+        cmocka_unit_test(finds_capacity_line_and_sector),
+        cmocka_unit_test(a_flat_curve_gives_no_sizes),
+        cmocka_unit_test(counts_the_ways_unless_no_set_shows),
+        cmocka_unit_test(a_pause_in_a_rise_is_no_level),
+        cmocka_unit_test(finds_the_period_of_conflicts),
+        cmocka_unit_test(a_ring_read_twice_visits_the_same_lines),
+        cmocka_unit_test(a_ring_visits_every_node_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
