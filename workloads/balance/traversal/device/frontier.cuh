@@ -28,7 +28,7 @@ template <int SLOTS> struct Buffer {
 __shared__ Plan plan;
 __shared__ Buffer<BUFFER_SLOTS> for_queue;
 __shared__ Buffer<PILES ? BUFFER_SLOTS : 1> for_pile;
-__shared__ Label block_nearest;
+__shared__ unsigned block_nearest; // a label's high word, or all ones
 __shared__ Tally block_tally;
 __shared__ unsigned block_repeats; // apart from that, since a 64-bit addition in shared memory is slow
 
@@ -96,9 +96,11 @@ static __device__ __noinline__ Count lanes_reserve(Count *counter, Count amount)
     return __shfl_sync(together, lane == leader ? atomicAdd(counter, total) : 0, leader) + before;
 }
 
+// Shared memory has no 64-bit minimum. Rounding up only widens the next bucket a little.
+constexpr int LOW_LABEL_BITS = 8 * sizeof(Label) - 32;
+
 INLINE void note_waiting(Label label) {
-    if (label < *(volatile Label *)&block_nearest)
-        atomicMin(&block_nearest, label);
+    atomicMin(&block_nearest, (unsigned)((label + (((Label)1 << LOW_LABEL_BITS) - 1)) >> LOW_LABEL_BITS));
 }
 
 INLINE void enqueue(const TraversalArgument &t, int vertex, Label label) {
@@ -162,8 +164,8 @@ INLINE void flush_buffers(const TraversalArgument &t) {
 
 // A barrier for the block, which leaves its buffers room for more.
 INLINE void make_room(const TraversalArgument &t) {
-    if (__syncthreads_or(max(*(volatile int *)&for_queue.count, PILES ? *(volatile int *)&for_pile.count : 0) >
-                         BUFFER_SLOTS / 4))
+    __syncthreads();
+    if (__syncthreads_or(max(for_queue.count, PILES ? for_pile.count : 0) > BUFFER_SLOTS / 4))
         flush_buffers(t);
 }
 

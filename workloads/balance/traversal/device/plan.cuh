@@ -44,7 +44,7 @@ struct Plan {
 
     // Near-far
     Label settled; // the last bucket's limit
-    Label nearest; // no greater than any label that waits in the pile
+    Label nearest; // the least label that has waited in the pile
     int pile;      // which of the two is being filled
     int piled;     // its size at the start of this step
     int waiting;   // no fewer than its vertices that are still far

@@ -13,7 +13,7 @@ namespace traversal {
 constexpr int WINDOW_TILES = sizeof(Offset) == 4 ? BLOCK : BLOCK / 2;
 // A block leaves a longer tile to the whole GPU.
 constexpr int LOCAL_DEGREE = 500;
-// A window's size is packed like a queue's. There is room for every thread to add a tile to a full one.
+// A window's size is packed like a queue's. There is room for every thread to add one tile to a full one.
 constexpr int WINDOW_EDGE_BITS = 20;
 
 // Tiles in shared memory: a part of the queue, or a block's own frontier.
@@ -35,7 +35,7 @@ struct LocalFrontier {
         constexpr unsigned FULL = WINDOW_TILES << WINDOW_EDGE_BITS;
         if (tile.degree == 0)
             return;
-        unsigned before = tile.degree <= LOCAL_DEGREE && *(volatile unsigned *)&size < FULL
+        unsigned before = tile.degree <= LOCAL_DEGREE && !spilt
                               ? atomicAdd(&size, (1u << WINDOW_EDGE_BITS) + (unsigned)tile.degree)
                               : FULL;
         if (before >= FULL) {

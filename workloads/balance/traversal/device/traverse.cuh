@@ -37,10 +37,10 @@ INLINE void publish_tally(Tally *tally) {
         atomicAdd(&tally->left, block_tally.left);
     if (PILES && block_repeats)
         atomicAdd(&tally->repeats, (Count)block_repeats);
-    if (block_nearest != UNREACHED)
-        atomicMax(&tally->nearest, ~(Count)block_nearest);
+    if (block_nearest != ~0u)
+        atomicMax(&tally->nearest, ~((Count)block_nearest << LOW_LABEL_BITS));
     block_tally = {};
-    block_nearest = UNREACHED;
+    block_nearest = ~0u;
     block_repeats = 0;
 }
 
@@ -96,7 +96,7 @@ template <class Push> INLINE void traverse(const TraversalArgument &t, Push push
     if (threadIdx.x == 0) {
         plan = first_plan(t);
         block_tally = {};
-        block_nearest = UNREACHED;
+        block_nearest = ~0u;
         block_repeats = for_queue.count = 0;
         if (PILES)
             for_pile.count = 0;
