@@ -120,6 +120,7 @@ static void other_formats_are_named_whatever_they_are_called(UNUSED_STATE) {
         SCOPED_FREE char *got = outcome((Span){bytes, bytes + sizeof binaries[i].bytes}, binaries[i].name, CHUNK_BYTES);
         assert_contains(got, binaries[i].word);
     }
+    check("a.graph", &(Sample){"<\x9b%\f\fa.properties\ngraphclass=BVGraph\n", "WebGraph"}, 1, true, CHUNK_BYTES);
     check("a.adjlist", &(Sample){"0 1\n", "adjacency list"}, 1, true, CHUNK_BYTES);
     check("a.net", &(Sample){"0 1\n", "2x2 0,1=1", "", {"edge-list"}}, 1, false, CHUNK_BYTES);
 }

@@ -146,6 +146,7 @@ static void a_size_line_is_not_an_edge(UNUSED_STATE) {
         {"4 2\n1 2 9\n2 1 8\n", "--vertex-ids from-0"},
         {"2 2\n0 1 9\n2 1 8\n", "more than the size on line 1 allows"},
         {"0 1\n", "vertex 0", NULL, {.vertex_ids = "from-1"}},
+        {"0\n1 0 2\n2 0 1\n", "an adjacency list"},
         {"3 2\n2\n1 3\n2\n", "--input-format metis"},
     };
     CHECK("a.txt", read, false);
@@ -170,6 +171,7 @@ static void names_and_huge_ids_are_renumbered(UNUSED_STATE) {
         {"\"from\" \"to\"\n\"1\" \"a x\" \"b x\"\n\"2\" \"b x\" \"c x\"\n", path},
         {"(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}\n", path},
         {"who,whom,km\nann,bob,2.5\ncyd,ann,1\n", "3x3 0,1=2.5 2,0=1"},
+        {"http://a http://b\nhttp://c http://c\nhttp://c http://d\n", "4x4 0,1=1 2,2=1 2,3=1"},
         {"source,target\n1984,dune\ndune,emma\n", path},
         {"ann,bob\ncyd,dan\n", "4x4 0,1=1 2,3=1", NULL, {.first_row = "edge"}},
         {"-1 1.5\n1.5 abc\n", path, "", {.vertex_ids = "names"}},
@@ -183,6 +185,7 @@ static void names_and_huge_ids_are_renumbered(UNUSED_STATE) {
         {"source,target\nann,bob\nsource,target\nbob,cyd\n", "its names are also vertices"},
         {"ann knows bob\nbob likes cyd\n", "--edge-columns"},
         {"id,name\n0,ann\n1,bob\n2,cyd\n3,dan\n4,eve\n", "a list of vertices and their labels"},
+        {"v1 v2\nv3 v4\nv4 v3\n", "may be a header or an edge"},
         {"e 1 2\ne 2 3\n", "--edge-columns"},
         {"ann bob\n#tag bob\nbob cyd\n", "line 2 may be a comment or an edge"},
         {"Some notes on the data.\nIt is a graph.\nSee the paper.\n", "--edge-columns"},

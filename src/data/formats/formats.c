@@ -53,7 +53,7 @@ static bool choose_format(Reading *reading, const DataFormat **format, Error *er
     for (const DataFormat *const *row = data_formats; (*format = *row); row++)
         if (wanted ? equal(wanted, (*row)->name) : (*row)->shows && (*row)->shows(&head))
             return true;
-    if (!refuse_empty(&head, err) || !refuse_unread(&head, err))
+    if (!refuse_unread(&head, err) || !refuse_empty(&head, err))
         return false;
     if (head.binary && !scanner_ahead(reading->scanner, &head.text, err)) // which names the line of the NUL
         return false;

@@ -112,6 +112,8 @@ static const struct {
     const char *openings; // of the file or its first line that is no comment, between bars
     bool (*shows)(const Head *head);
 } known[] = {
+    {"WebGraph's binary BV format", "java it.unimi.dsi.webgraph.ArcListASCIIGraph BASENAME graph.el", "", NULL,
+     is_webgraph},
     {"GraphML", NETWORKX("read_graphml"), "graphml", NULL, is_graphml},
     {"GEXF", NETWORKX("read_gexf"), "gexf", NULL, is_gexf},
     {"GML", IGRAPH("Read_GML"), "gml", NULL, is_gml},
@@ -130,8 +132,6 @@ static const struct {
     {"JSON", AS_EDGES, "json jsonl", "{|[{|[["},
     {"the binary CSR of Galois", "graph-convert -gr2edgelist FILE graph.el", "", NULL, is_galois},
     {"the binary CSR of GAP", "converter -f FILE -e graph.el", "sg wsg", NULL, is_gap},
-    {"WebGraph's binary BV format", "java it.unimi.dsi.webgraph.ArcListASCIIGraph BASENAME graph.el", "", NULL,
-     is_webgraph},
     {"MATLAB's format", "in Python, take A from scipy.io.loadmat(FILE); " MMWRITE, "", "MATLAB 5.0 MAT|MATLAB 7.3 MAT"},
     {"HDF5", "in Python, build A from h5py.File(FILE); " MMWRITE, "", "\x89HDF"},
     {"a NumPy array", "in Python, numpy.savetxt(\"graph.el\", numpy.load(FILE)) for rows of edges", "", "\x93NUMPY"},
@@ -155,7 +155,7 @@ static bool opens_with(const Head *head, const char *openings) {
 bool refuse_unread(const Head *head, Error *err) {
     if (span_starts(head->first, "version https://git-lfs"))
         return FAIL(err, "a Git LFS pointer, not a matrix: run `git lfs pull`");
-    if (is_web_page(head) && !is_graphml(head) && !is_gexf(head))
+    if (is_web_page(head) && !is_graphml(head) && !is_gexf(head) && !is_webgraph(head))
         return FAIL(err, "a web page, not a matrix: probably a failed download");
     if (has_suffix(head->reading->name, "v properties"))
         return FAIL(err, "a part of a Graphalytics or WebGraph dataset; name its .e or .graph file");

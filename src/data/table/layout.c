@@ -75,11 +75,12 @@ static void prefer_tabs(Sample *sample, int row, int first) {
 }
 
 static bool refuse_row(const Sample *sample, int row, Error *err) {
+    bool numbers = sample->separator == ' ' && count_numbers(sample, row) == sample_width(sample, row);
     return FAIL(err,
                 "line %" PRId64
                 " is neither an edge nor a header row (\"%s\"), and the file is in no other format that "
-                "is read; put # before a title, or say what the line is with --first-row header or --first-row size",
-                sample->rows[row].line, span_shown(sample->rows[row].text).text);
+                "is read; put # before a title, or say what the line is with --first-row header or --first-row size%s",
+                sample->rows[row].line, span_shown(sample->rows[row].text).text, numbers ? RAGGED_CURE : "");
 }
 
 // What another format puts above its numbers is a keyword, a size or a setting.
@@ -162,6 +163,15 @@ static bool heads_numbers(const Sample *sample, int row) {
     return false;
 }
 
+// Above v3 and v4, v1 and v2 are vertices too.
+static bool shares_stem(const Header *header, int one, int other, Header below) {
+    Span a = header->names[one], b = header->names[other], stem = {a.at, a.at};
+    while (stem.end < a.end && b.at < b.end && *stem.end == *b.at++)
+        stem.end++;
+    return stem.at < stem.end && one < below.count && span_length(below.names[one]) > span_length(stem) &&
+           memcmp(below.names[one].at, stem.at, span_length(stem)) == 0;
+}
+
 // Among names a header looks like an edge, and only its words or a column of numbers can show it up.
 static void find_top_of_names(Table *table, EdgeLayout *layout) {
     Sample *sample = &table->sample;
@@ -183,6 +193,8 @@ static void find_top_of_names(Table *table, EdgeLayout *layout) {
     if (likely && !span_among(header.names[source], "source src from"))
         likely = !sample_holds(sample, row + 1, header.names[source]) &&
                  !sample_holds(sample, row + 1, header.names[target]);
+    if (likely && row + 1 < sample->count)
+        likely = !shares_stem(&header, source, target, header_on(sample, row + 1));
     table->titles = table->header = row;
     layout->top = sure ? TOP_SETTLED : likely ? TOP_HEADER : TOP_EDGE;
     if (layout->top == TOP_EDGE) {

@@ -85,8 +85,10 @@ static bool judge_first_names(const EdgeLayout *layout, const Strings *names, co
             uses += (at.row == one || at.row == other) + (at.column == one || at.column == other);
         }
     }
-    bool numbers = is_number(span_of(names->items[0])) || (layout->weight != NO_COLUMN && layout->top == TOP_EDGE);
-    return numbers || (uses > own_uses) == (layout->top == TOP_EDGE) ||
+    // No header has a number or an address for a name.
+    bool sure = is_number(span_of(names->items[0])) || strstr(names->items[0], "://") ||
+                (layout->weight != NO_COLUMN && layout->top == TOP_EDGE);
+    return sure || (uses > own_uses) == (layout->top == TOP_EDGE) ||
            FAIL(err,
                 "line %" PRId64 " may be a header or an edge, since %s; give --first-row header or --first-row edge",
                 layout->top_line, uses > own_uses ? "its names are also vertices" : "its names are on no other line");
