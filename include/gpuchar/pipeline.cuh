@@ -91,9 +91,6 @@ struct Task {
     // The stage's Scratch. It is not cleared.
     template <class Scratch> __device__ __forceinline__ Scratch &scratch() { return *(Scratch *)context.scratch; }
 
-    // Whether this team will run the stage's `Then` itself. It is a constant of the kernel.
-    __device__ __forceinline__ bool chained() const { return context.chained >> context.stage & 1; }
-
     // The item's Carried: in shared memory where all its stages are chained, and otherwise `home`, in global memory.
     // It holds nothing when an item starts from a push or a seed.
     template <class Carried> __device__ __forceinline__ Carried &carried(Carried &home) {

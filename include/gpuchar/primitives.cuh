@@ -28,10 +28,6 @@ static __device__ __forceinline__ void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-static __device__ __forceinline__ void prefetch_near(const void *address) {
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-}
-
 // Loads, stores and additions that other blocks of the GPU see in order.
 
 static __device__ __forceinline__ unsigned load_relaxed(const unsigned *address) {

@@ -4,7 +4,7 @@
 static const GridShape SMALL_BLOCKS[] = {{128}, {64}, {128, 4}, {128, 2}, {0}};
 static const GridShape LARGE_BLOCKS[] = {{1024}, {512}, {256}, {512, 1}, {256, 1}, {0}};
 // Of these the search goes on to try each setting.
-static const GridShape GROUPS[] = {{CHILD_THREADS, 0, 16, 64, 8}, {0}};
+static const GridShape GROUPS[] = {{CHILD_THREADS, 0, 8, 32, 2}, {0}};
 static const GridShape WIDE_GROUPS[] = {{512, 0, 16, 64, 8}, {0}};
 static const GridShape PIECES[] = {{CHILD_THREADS, 0, 16, 64}, {0}};
 // A launch-cost child is one block, and goes through the table.

@@ -19,7 +19,7 @@ enum {
     PATIENCE = 3, // thresholds in a row that gain nothing
 };
 static const double HOPELESS = 1.25;                // times the best so far; the search goes no further that way
-static const double LEVEL = 1.01, LARGE_GAIN = 0.9; // the same: it goes on, and it makes another pass
+static const double LEVEL = 1.02, LARGE_GAIN = 0.9; // the same: it goes on, and it makes another pass
 static const double LONG_TRIAL_US = 2000;           // one sample of such a trial is steady enough
 static const double SLOW_TRIAL_US = 5e4;            // one thread's long loop sets such a time, and no shape helps
 
@@ -182,7 +182,7 @@ static void search_pieces(Search *search) {
         before_us = search->best_us;
         for (int setting = search->best.threshold == NEVER ? BLOCKS : 0; setting < SETTINGS; setting++) {
             double start_us = search->best_us;
-            for (int up = 1; up >= 0 && search->best_us == start_us; up--) {
+            for (int up = 1; up >= 0 && search->best_us > start_us / LEVEL; up--) {
                 Choice choice = search->best;
                 for (double best_us = start_us; stepped(search, &choice, setting, up) && affordable(search, choice) &&
                                                 try_choice(search, choice) < LEVEL * best_us;)

@@ -68,11 +68,11 @@ static bool prepare(Problem *problem, Error *err) {
         !app_input(problem, mesh.surface_area, field, &p.surface_area, err) ||
         !app_input(problem, mesh.state, state, &p.initial, err) || !link_chunks(problem, &mesh, chunks, &p, err) ||
         !app_scratch(problem, state, &p.states[0], err) || !app_scratch(problem, state, &p.states[1], err) ||
-        !app_scratch(problem, state, &p.old, err) || !app_scratch(problem, field, &p.factors, err) ||
+        !app_scratch(problem, state, &p.states[2], err) || !app_scratch(problem, field, &p.factors, err) ||
         !app_scratch(problem, sizeof(ChunkFluxes) * (size_t)chunks, &p.fluxes, err))
         return false;
     solve(&mesh, state, app_expect(problem, state));
-    problem->output = p.states[(SWEEPS - 1) % 2];
+    problem->output = p.states[SWEEPS_PER_STEP - 1];
     problem->tolerance = 2e-5; // values are near 1, and each of 60 sweeps rounds differently with fused multiply-adds
     problem->seeds = chunks;
     problem->items[STEP_FACTOR] = (int64_t)chunks * TIME_STEPS;

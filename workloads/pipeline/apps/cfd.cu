@@ -1,7 +1,8 @@
 // An Euler solver: for each time step the step factor, then three times the flux and the update.
 //
 // No stage need wait for the whole mesh. A chunk starts its next sweep once the chunks that it touches have ended this
-// one. Those are never more than a sweep apart, so two states and two counters for each chunk are enough.
+// one. Those are never more than a sweep apart, so a state for each sweep of a step, and two counters for each chunk,
+// are enough.
 #include "workloads/pipeline/apps/built_in.cuh"
 #include "workloads/pipeline/apps/cfd.cuh"
 
@@ -35,8 +36,6 @@ struct Flux : ChunkStage<SWEEPS> {
     using Carried = ChunkFluxes;
 
     STAGE_FUNCTION void run(Task &task, Chunk chunk) {
-        if (task.chained())
-            prefetch_old(chunk.index, task.thread);
         find_flux(chunk.index, task.thread, chunk.sweep, task.carried(params.fluxes[chunk.index]));
         task.pass<TimeStep>(chunk, false);
     }

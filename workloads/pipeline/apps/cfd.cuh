@@ -1,7 +1,6 @@
 // The work of `cfd` on one cell, which lies `thread` cells into a chunk.
 #pragma once
 
-#include "gpuchar/primitives.cuh"
 #include "workloads/pipeline/apps/cfd.h"
 
 __constant__ Cfd params;
@@ -11,7 +10,7 @@ PORTABLE unsigned chunk_count() {
 }
 
 PORTABLE const float *state_before(int sweep) {
-    return sweep ? params.states[(sweep - 1) & 1] : params.initial;
+    return sweep ? params.states[(sweep - 1u) % SWEEPS_PER_STEP] : params.initial;
 }
 
 PORTABLE void start_step(int chunk, int thread, int sweep) {
@@ -20,7 +19,6 @@ PORTABLE void start_step(int chunk, int thread, int sweep) {
         return;
     Conserved held = conserved_load(state_before(sweep), params.cells, cell);
     params.factors[cell] = euler_step_factor(held, __ldg(params.surface_area + cell));
-    conserved_store(params.old, params.cells, cell, held);
 }
 
 PORTABLE void find_flux(int chunk, int thread, int sweep, ChunkFluxes &fluxes) {
@@ -30,20 +28,13 @@ PORTABLE void find_flux(int chunk, int thread, int sweep, ChunkFluxes &fluxes) {
                         euler_cell_flux(state_before(sweep), params.neighbours, params.normals, params.cells, cell));
 }
 
-// What `advance` reads, for where it follows on the same SM.
-PORTABLE void prefetch_old(int chunk, int thread) {
-    int cell = min(chunk * CHUNK_CELLS + thread, params.cells - 1);
-    prefetch_near(params.factors + cell);
-    for (int v = 0; v < EULER_VARIABLES; v++)
-        prefetch_near(params.old + v * params.cells + cell);
-}
-
 PORTABLE void advance(int chunk, int thread, int sweep, const ChunkFluxes &fluxes) {
     int cell = chunk * CHUNK_CELLS + thread;
     if (cell >= params.cells)
         return;
-    Conserved old = conserved_load(params.old, params.cells, cell),
+    unsigned part = (unsigned)sweep % SWEEPS_PER_STEP;
+    Conserved old = conserved_load(state_before(sweep - part), params.cells, cell),
               flux = conserved_load(fluxes.values, CHUNK_CELLS, thread);
-    float factor = params.factors[cell] / (SWEEPS_PER_STEP - sweep % SWEEPS_PER_STEP);
-    conserved_store(params.states[sweep & 1], params.cells, cell, conserved_add(old, -factor, flux));
+    float factor = params.factors[cell] / (SWEEPS_PER_STEP - part);
+    conserved_store(params.states[part], params.cells, cell, conserved_add(old, -factor, flux));
 }

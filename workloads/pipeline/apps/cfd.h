@@ -18,8 +18,9 @@ typedef struct {
     DEVICE_POINTER(const int) near_starts; // the chunks that touch each chunk, itself included, as CSR
     DEVICE_POINTER(const int) near_chunks;
     DEVICE_POINTER(const float) initial;
-    DEVICE_POINTER(float) states[2]; // sweep n writes states[n % 2]
-    DEVICE_POINTER(float) old;       // at the start of the time step
+    // By the sweep of a step that writes it. The last is also the state at the start of the step, of which a cell reads
+    // only its own.
+    DEVICE_POINTER(float) states[SWEEPS_PER_STEP];
     DEVICE_POINTER(float) factors;
     DEVICE_POINTER(ChunkFluxes) fluxes;
 } Cfd;

@@ -4,25 +4,11 @@
 
 namespace pipeline_runtime {
 
-// Few items are spread over more blocks.
-template <unsigned S> INLINE unsigned batch_of(const Run &run, unsigned count) {
-    unsigned batch = run.queues[S].batch;
-    return count >= gridDim.x * batch ? batch : min(batch, max(Facts<S>::teams, (count + gridDim.x - 1) / gridDim.x));
-}
-
-// Where a block buffers nothing, its batches are fixed and its teams need not wait for each other. A grid of more
-// blocks than are resident evens out their work.
-template <unsigned S, class Body> INLINE void deal_out(const Run &run, unsigned count, Body body) {
-    unsigned batch = batch_of<S>(run, count);
-#pragma unroll 1
-    for (unsigned first = blockIdx.x * batch; first < count; first += gridDim.x * batch)
-        body(first, min(batch, count - first));
-}
-
 // Shares out `count` items. A block's first batch is its own, and it claims each further one while it runs the last.
+// Few items are spread over more blocks.
 template <unsigned S, class Body> INLINE void share_out(const Run &run, unsigned count, unsigned *claimed, Body body) {
     __shared__ unsigned next;
-    unsigned batch = batch_of<S>(run, count);
+    unsigned batch = min(run.queues[S].batch, max(Facts<S>::teams, (count + gridDim.x - 1) / gridDim.x));
     unsigned first = blockIdx.x * batch;
     if (first >= count)
         return;
@@ -39,6 +25,24 @@ template <unsigned S, class Body> INLINE void share_out(const Run &run, unsigned
         first = next;
     }
 }
+
+// Where a block buffers nothing, its teams need not wait for each other. Each takes one item in every turn of the whole
+// grid, and more blocks than are resident even out their work.
+template <unsigned S> struct DealtBatch {
+    static constexpr Origin origin = FROM_QUEUE;
+    static constexpr unsigned TEAMS = Facts<S>::teams;
+    Batch<S> all;
+    unsigned first, count;
+
+    __device__ __forceinline__ DealtBatch(const Batch<S> &items) : all(items), first(blockIdx.x * TEAMS) {
+        unsigned turn = gridDim.x * TEAMS, rest = all.count % turn;
+        count = all.count / turn * TEAMS + min(rest - min(rest, first), TEAMS);
+    }
+
+    __device__ __forceinline__ const ItemAt<S> &item(unsigned i) const {
+        return all.item(first + i / TEAMS * gridDim.x * TEAMS + i % TEAMS);
+    }
+};
 
 // kbk: runs all that waits in one half of the stage's queue. It reads the count itself, so the host need not.
 template <unsigned S, class WIRING> INLINE void run_queue(const Run &run, unsigned halves) {
@@ -57,13 +61,14 @@ template <unsigned S, class WIRING> INLINE void run_queue(const Run &run, unsign
     }
     // The mask tells the compiler that the model is kbk.
     int model = (halves ^ 1u << S) & ALL_STAGES;
-    auto run_some = [&](unsigned first, unsigned items) {
-        run_batch<S, WIRING>(run, model, queued_batch<S>(run, half, begin + first, items));
-    };
-    if constexpr (WIRING::targets != 0)
-        share_out<S>(run, overran ? 0 : count, &state.claims[half], run_some);
-    else
-        deal_out<S>(run, overran ? 0 : count, run_some);
+    count = overran ? 0 : count;
+    if constexpr (WIRING::targets != 0) {
+        share_out<S>(run, count, &state.claims[half], [&](unsigned first, unsigned items) {
+            run_batch<S, WIRING>(run, model, queued_batch<S>(run, half, begin + first, items));
+        });
+    } else if (blockIdx.x * Facts<S>::teams < count) {
+        run_batch<S, WIRING>(run, model, DealtBatch<S>(queued_batch<S>(run, half, begin, count)));
+    }
 }
 
 // kbk: the grid has a block for each batch of the round.

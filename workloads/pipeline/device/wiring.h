@@ -15,6 +15,8 @@ enum {
     WIRED_IN_ORDER = 2 // kbk: kernels run one after another, so a dense stage needs no queue and no counters
 };
 
+enum { LARGE_ITEM_BYTES = 512 };
+
 typedef struct {
     unsigned stages;  // that the kernel runs
     unsigned chained; // those of them whose `Then` it runs
@@ -74,5 +76,8 @@ WIRING_FUNCTION Wiring wiring_of(const Shape *shape, unsigned stages, unsigned h
         int direct = how & WIRED_IN_ORDER && stage->teams == 1;
         wiring.targets |= (direct ? stage->pushes : queued_by(shape, s, wiring.chained)) & ~wiring.dropped;
     }
+    // Nor is a large item worth copying, to spare its atomic.
+    for (unsigned s = 0; how & WIRED_IN_ORDER && s < shape->stage_count; s++)
+        wiring.targets &= ~((unsigned)(shape->stages[s].item_bytes >= LARGE_ITEM_BYTES) << s);
     return wiring;
 }

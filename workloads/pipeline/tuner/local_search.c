@@ -84,7 +84,9 @@ static void tune_stage(Tuner *tuner, Scored *best, int s) {
     int keep = mapping->keep[s], batch = mapping->batch[s], blocks = mapping->blocks[s];
     if (stage_can_keep(tuner->program, &group, s))
         TRY_VALUES(tuner, best, &mapping->keep[s], (int)stage->buffer, 2 * keep, keep / 2, 1, 0);
-    if (batch)
+    bool dealt =
+        model_is_kbk(group.model) && !stage->dense_rounds && !stage_kernel(tuner->program, mapping, s)->targets;
+    if (batch && !dealt)
         TRY_VALUES(tuner, best, &mapping->batch[s], 2 * batch, 4 * batch, batch / 2, batch / 4,
                    batch + (int)stage->teams);
     if (blocks && !stage_is_ranged(mapping, tuner->program, s))

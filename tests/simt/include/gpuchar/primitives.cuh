@@ -15,7 +15,6 @@ inline unsigned sm_id() {
 inline void prefetch(const void *address) {
     *(const volatile char *)address;
 }
-#define prefetch_near prefetch
 inline void await_previous_kernel() {}
 inline bool past(unsigned long long deadline_ns) {
     return global_ns() > deadline_ns;
