@@ -94,6 +94,8 @@ static void define_schedule(Engine *engine) {
     while (*longest < MIN(problem->rows.max_row, INT32_MAX))
         longest++;
     choice_set(choice, "LONGEST", *longest);
+    if (json_get(problem->job->options->axes, "emit"))
+        choice_define(choice, "ANY_SCALARS", "");
     choice_set(choice, "PANEL", problem->panel);
     if (traverses)
         choice_define(choice, "WORK_TRAVERSES", "");

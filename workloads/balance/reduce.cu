@@ -9,5 +9,16 @@ extern "C" __global__ void __launch_bounds__(BLOCK) prepare(TilesArgument given,
 // A workload's Work is WorkArgument or the MatrixWork at its start.
 static_assert(sizeof(Work) <= sizeof(WorkArgument), "Work must be MatrixWork");
 extern "C" __global__ void __launch_bounds__(BLOCK) run(TilesArgument given, Work work) {
+#ifdef WORK_SCALES
+    // Alpha and beta cost a small matrix up to 4%, so 1 and 0 are compiled in. Only an emitted project has others.
+#ifdef ANY_SCALARS
+    if (scalar_value<Real>(work.alpha) != 1 || scalar_value<Real>(work.beta) != 0)
+        return schedule_run(work, tiles_from(given), blockIdx.x, gridDim.x);
+#endif
+    if (sizeof(Real) == sizeof(double))
+        work.alpha.f64 = 1, work.beta.f64 = 0;
+    else
+        work.alpha.f32 = 1, work.beta.f32 = 0;
+#endif
     schedule_run(work, tiles_from(given), blockIdx.x, gridDim.x);
 }

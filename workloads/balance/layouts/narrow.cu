@@ -2,6 +2,8 @@
 // columns, one at each end of its range, as a band and a border need.
 #include "workloads/balance/work/sum.cuh"
 
+#define WORK_SCALES
+
 constexpr int WINDOW = 1 << 15;
 
 INLINE Atom load_atom(const Work &work, int, Offset atom) {

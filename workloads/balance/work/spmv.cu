@@ -1,6 +1,8 @@
 // y = A x. A row is a tile and an entry is an atom.
 #include "workloads/balance/work/sum.cuh"
 
+#define WORK_SCALES
+
 INLINE Atom load_atom(const Work &work, int, Offset atom) {
     return {load_once(work.values + atom), load_once(work.columns + atom)};
 }
