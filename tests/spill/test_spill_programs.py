@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 HEADER = """
 typedef double real;
-struct Grid { real *cells; int side; };
+typedef struct { real *cells; int side; } Grid;
 extern "C" __global__ void relax(Grid, const real *, real);
 #define KERNEL __global__ void __launch_bounds__(THREADS)
 """

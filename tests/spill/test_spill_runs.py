@@ -75,6 +75,7 @@ def test_the_default_must_reproduce_itself_on_the_simulator(simt, tmp_path):
 @pytest.mark.gpu
 def test_the_default_must_reproduce_itself(gpuchar, tmp_path):
     check_probes(gpuchar, tmp_path)
+    check_linked_memory(gpuchar, tmp_path)
     [poisoned] = gpuchar.results("spill", write_probe(tmp_path, "poisoned", 0), code=1)
     assert "nothing but NaN" in poisoned["reason"]
 

@@ -57,6 +57,13 @@ def test_the_search_stops_where_builds_are_far_slower(spill):
     assert "the search stopped at" in skipped(results)["local", 32]
 
 
+def test_emit_overwrites_no_ptxas_but_its_own(gpuchar, tmp_path):
+    (tmp_path / "ptxas").write_text("the real one")
+    flags = ("--filter", "default", "--emit", tmp_path)
+    [result] = gpuchar.results("spill", write_launch(tmp_path, moments(4)), *STATIC, *flags, env=QUICKLY, code=1)
+    assert (tmp_path / "ptxas").read_text() == "the real one" and "would be overwritten" in result["reason"]
+
+
 def test_a_block_that_cannot_launch_is_capped(spill):
     default = built(spill(moments(80), "--filter", "default", block=1024))["default", 0]
     assert default["capped_to_launch"] and default["registers"] <= 64 and default["blocks"] == 1

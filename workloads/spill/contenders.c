@@ -94,9 +94,14 @@ static double rough_time(void *builds, size_t index) {
     LoadedBuild *build = (LoadedBuild *)builds + index;
     Contender contender = contender_of(build);
     contender.audit = verify;
-    Error ignored; // it comes again when the build is prepared
-    bool timed = build->variant->built && (build->c->pending || build->launch.kernel) && load(build, &ignored) &&
-                 search_estimate(&contender, 1, (Budget){1}, &ignored);
+    if (!build->variant->built || !(build->c->pending || build->launch.kernel))
+        return INFINITY;
+    Error err;
+    bool timed = load(build, &err) && search_estimate(&contender, 1, (Budget){1}, &err);
+    if (!timed) {
+        variant_describe(build->variants, build->variant, build->c->metrics);
+        case_fail(build->c, &err);
+    }
     job_preparing(build->c->job);
     return timed ? contender.estimate_us : INFINITY;
 }
@@ -165,18 +170,21 @@ static bool prepare(void *state, Error *err) {
     return true;
 }
 
-static bool emit(const Job *job, const LoadedBuild *build, Error *err) {
+// A winner that cannot be written fails its case, or the run would end as if it had been.
+static void emit(const Job *job, const LoadedBuild *build) {
+    Error err;
     const char *folder = json_text(job->options->axes, "emit");
     if (*folder && !build)
         notice("--emit wrote nothing for %s, since none of the builds that were asked for has a result", job->input);
-    return !*folder || !build || emit_variant(folder, build->variants, build->variant, build->c->metrics, err);
+    else if (*folder && !emit_variant(folder, build->variants, build->variant, build->c->metrics, &err))
+        case_fail(build->c, &err);
 }
 
 static bool is_whole_pass(const Contender *contender) {
     return !contender->secondary;
 }
 
-static bool measure(Job *job, LoadedBuild *builds, size_t count, Error *err) {
+static void measure(Job *job, LoadedBuild *builds, size_t count) {
     SCOPED_FREE Contender *contenders = xcalloc(count, sizeof *contenders);
     for (size_t i = 0; i < count; i++) {
         contenders[i] = contender_of(&builds[i]);
@@ -185,21 +193,19 @@ static bool measure(Job *job, LoadedBuild *builds, size_t count, Error *err) {
     }
     measure_contenders(job, contenders, count);
     const Contender *best = contenders_best(contenders, count, contenders, is_whole_pass);
-    bool emitted = emit(job, best ? best->state : NULL, err);
+    emit(job, best ? best->state : NULL);
     record_contenders(contenders, count);
-    return emitted;
 }
 
-static bool end_statically(const LoadedBuild *builds, size_t count, Error *err) {
+static void end_statically(const LoadedBuild *builds, size_t count) {
     const LoadedBuild *pick = NULL; // with no predictor, the first
     for (const LoadedBuild *each = builds; each < builds + count; each++)
         if (each->c->pending && !each->variant->without &&
             (!pick || (each->variant->rank && each->variant->rank < pick->variant->rank)))
             pick = each;
-    bool emitted = emit(builds->c->job, pick, err);
+    emit(builds->c->job, pick);
     for (size_t i = 0; i < count; i++)
         case_static(builds[i].c);
-    return emitted;
 }
 
 static void set_input_hash(Job *job, const Variants *variants, bool users) {
@@ -251,5 +257,9 @@ bool measure_invocation(Job *job, Invocation *invocation, const SpillKernel *bui
     SCOPED_FREE LoadedBuild *builds = xcalloc(variants.count, sizeof *builds);
     builds[0] = baseline;
     add_builds(job, &variants, &latencies, builds);
-    return job->gpu ? measure(job, builds, variants.count, err) : end_statically(builds, variants.count, err);
+    if (job->gpu)
+        measure(job, builds, variants.count);
+    else
+        end_statically(builds, variants.count);
+    return true;
 }

@@ -87,6 +87,8 @@ static void *compile_kernel(void *state) {
 
 void compile_ahead(const Job *job, const Latencies *latencies) {
     const cJSON *names = json_get(job->spec, "ahead"), *name;
+    if (cJSON_GetArraySize(names) < 2)
+        return;
     SCOPED_FREE Ahead *each = xcalloc((size_t)cJSON_GetArraySize(names) + 1, sizeof *each);
     size_t count = 0;
     cJSON_ArrayForEach (name, names) {

@@ -79,7 +79,7 @@ bool launch_save(const cJSON *settings, const SeenLaunch *launch, CUfunction fun
 
 // kernels.c: each kernel's launches and time, and which launch is saved.
 
-void kernels_start(const cJSON *settings);
+void kernels_start(const cJSON *given); // the settings, which must last
 void kernels_launching(const SeenLaunch *launch, uint32_t correlation);
 void kernels_ran(const char *entry, uint32_t correlation, double us, int registers, int local_bytes);
 void kernels_write(const char *error); // `error` says why nothing could be recorded, or is NULL

@@ -64,8 +64,13 @@ static void append_quoted(Text *script, const char *word) {
 
 bool tuned_write_ptxas(const char *folder, const char *tuned_folder, const char *ptxas, Error *err) {
     SCOPED_FREE char *program = realpath("/proc/self/exe", NULL), *path = xformat("%s/ptxas", folder);
-    SCOPED(text_free) Text script = {0};
-    text_append(&script, "#!/bin/sh\n# ptxas with the builds that gpuchar spill chose, as for TRITON_PTXAS_PATH.\n");
+    static const char start[] =
+        "#!/bin/sh\n# ptxas with the builds that gpuchar spill chose, as for TRITON_PTXAS_PATH.\n";
+    SCOPED_FREE char *real = realpath(ptxas, NULL);
+    SCOPED(text_free) Text script = {0}, old = {0};
+    if (file_read(path, &old, &(Error){0}) && !starts_with(text_string(&old), start))
+        return FAIL(err, "%s is not gpuchar's, and would be overwritten; name another folder", path);
+    text_append(&script, start);
     if (getenv("LD_LIBRARY_PATH")) { // a bundle's libraries are found by it
         text_append(&script, "export LD_LIBRARY_PATH=");
         append_quoted(&script, getenv("LD_LIBRARY_PATH"));
@@ -79,7 +84,7 @@ bool tuned_write_ptxas(const char *folder, const char *tuned_folder, const char 
     else
         text_append(&script, "\"$(dirname \"$0\")\"");
     text_append(&script, " -- ");
-    append_quoted(&script, ptxas);
+    append_quoted(&script, real ? real : ptxas);
     text_append(&script, " \"$@\"\n");
     return file_replace(path, script.data, script.length, err) &&
            (chmod(path, 0755) == 0 || FAIL(err, "%s: %s", path, strerror(errno)));

@@ -43,8 +43,15 @@ Strings declared_parameters(const char *source, const char *name, size_t count) 
     return best;
 }
 
+// Just past the brace of `struct name {` or of `typedef struct {...} name;`, or NULL.
+static const char *find_struct(const char *source, const char *name) {
+    const char *members = find_list(source, "struct", name, '{'), *end = find_list(source, "}", name, ';');
+    const char *brace = end ? memrchr(source, '{', (size_t)(end - source)) : NULL;
+    return members || !brace ? members : brace + 1;
+}
+
 Strings declared_members(const char *source, const char *name) {
-    SCOPED(strings_free) Strings statements = split_list(find_list(source, "struct", name, '{'), ';');
+    SCOPED(strings_free) Strings statements = split_list(find_struct(source, name), ';');
     Strings members = {0};
     for (size_t i = 0; i < statements.count; i++) {
         const char *first = statements.items[i];
@@ -65,12 +72,18 @@ static void read_type_word(const char *word, Declaration *declaration) {
     static const struct {
         const char *name;
         ElementType type;
-    } types[] = {{"float", TYPE_F32},    {"double", TYPE_F64},        {"half", TYPE_F16},     {"__half", TYPE_F16},
-                 {"char", TYPE_I8},      {"uchar", TYPE_U8},          {"bool", TYPE_U8},      {"short", TYPE_I16},
-                 {"ushort", TYPE_U16},   {"int", TYPE_I32},           {"uint", TYPE_U32},     {"long", TYPE_I64},
-                 {"size_t", TYPE_U64},   {"int8_t", TYPE_I8},         {"uint8_t", TYPE_U8},   {"int16_t", TYPE_I16},
-                 {"uint16_t", TYPE_U16}, {"int32_t", TYPE_I32},       {"uint32_t", TYPE_U32}, {"int64_t", TYPE_I64},
-                 {"uint64_t", TYPE_U64}, {"__nv_bfloat16", TYPE_BF16}};
+    } types[] = {{"float", TYPE_F32},       {"double", TYPE_F64},
+                 {"half", TYPE_F16},        {"__half", TYPE_F16},
+                 {"char", TYPE_I8},         {"uchar", TYPE_U8},
+                 {"bool", TYPE_U8},         {"short", TYPE_I16},
+                 {"ushort", TYPE_U16},      {"int", TYPE_I32},
+                 {"uint", TYPE_U32},        {"long", TYPE_I64},
+                 {"size_t", TYPE_U64},      {"int8_t", TYPE_I8},
+                 {"uint8_t", TYPE_U8},      {"int16_t", TYPE_I16},
+                 {"uint16_t", TYPE_U16},    {"int32_t", TYPE_I32},
+                 {"uint32_t", TYPE_U32},    {"int64_t", TYPE_I64},
+                 {"uint64_t", TYPE_U64},    {"__nv_bfloat16", TYPE_BF16},
+                 {"nv_bfloat16", TYPE_BF16}};
     for (size_t i = 0; i < COUNT_OF(types) && !declaration->known; i++) {
         const char *rest = starts_with(word, types[i].name) ? word + strlen(types[i].name) : "?";
         if (!*rest || (strchr("234", *rest) && !rest[1])) {

@@ -116,6 +116,10 @@ static void advise_from_times(const KernelRecords *kernel, Report *report) {
     else if (edit_wins && demoted)
         report_text(report, "Demotion adds nothing beyond the noise: at best it is %.2f× as fast as that.",
                     gain_over(demoted, edit));
+    if (demoted_wins && json_integer(metrics_of(demoted), "dynamic_shared_bytes") !=
+                            json_integer(metrics_of(plain), "dynamic_shared_bytes"))
+        report_text(report, "That build needs more dynamic shared memory at launch. For gpuchar nvcc, put "
+                            "\"keep_launch\": true in the launch file and tune again.");
 }
 
 void spill_advise(const KernelRecords *kernel, Report *report) {
