@@ -16,13 +16,23 @@ static AnyFunction linker_symbol(const char *name) {
 
 #define LINKER(function) ((__typeof__(&(function)))linker_symbol(#function))
 
-static bool link_device_runtime(const char *arch, Text *cubin, Error *err) {
-    // Its own cache would load the driver. Older releases have none, and reject the option.
-    uint32_t option_count = 1 + (toolkit_part(PART_NVJITLINK)->release >= 12090);
+// Its own cache opens the driver. Up to 12.4 that cannot be turned off, and the option is rejected.
+static bool start_linker(const char *arch, nvJitLinkHandle *linker, Error *err) {
     SCOPED_FREE char *arch_option = xformat("-arch=%s", arch);
+    const char *options[] = {arch_option, "-no-cache"};
+    for (uint32_t count = 1 + (toolkit_part(PART_NVJITLINK)->release > 12040); count > 0; count--)
+        if (LINKER(nvJitLinkCreate)(linker, count, options) == NVJITLINK_SUCCESS)
+            return true;
+    if (driver_present() && DRIVER(cuInit)(0) != CUDA_SUCCESS)
+        return FAIL_AS(err, ERROR_SKIPPED,
+                       "this nvJitLink does not start beside a driver that has no usable GPU; that of CUDA 12.9 does");
+    return FAIL(err, "nvJitLink does not know %s", arch);
+}
+
+static bool link_device_runtime(const char *arch, Text *cubin, Error *err) {
     nvJitLinkHandle linker;
-    if (LINKER(nvJitLinkCreate)(&linker, option_count, (const char *[]){arch_option, "-no-cache"}) != NVJITLINK_SUCCESS)
-        return FAIL(err, "nvJitLink does not know %s", arch);
+    if (!start_linker(arch, &linker, err))
+        return false;
     size_t size = 0;
     bool ok = !LINKER(nvJitLinkAddData)(linker, NVJITLINK_INPUT_CUBIN, cubin->data, cubin->length, "unit") &&
               !LINKER(nvJitLinkAddFile)(linker, NVJITLINK_INPUT_LIBRARY, toolkit_part(PART_CUDADEVRT)->path) &&
