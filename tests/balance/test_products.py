@@ -23,14 +23,15 @@ def awkward(write_matrix):
     rng = random.Random(5)
     write_matrix("no-entries", [0] * 70)
     write_matrix("huge-row", [3, *[0] * 300, 5000, 0, 0], cols=6000)
-    write_matrix("single-entries", [1] * 600 + [200], cols=300)
+    write_matrix("single-entries", [1] * 600 + [0, 200], cols=300)
     write_matrix("ends", [CHUNK - 1, 1, CHUNK, CHUNK + 1, 2 * CHUNK - 1, 63, 64, 65, 127, 128, 0, 129], cols=600)
     return write_matrix("uneven", uneven(rng, 400, 700), cols=900).parent
 
 
-def test_segmented_sums_on_awkward_shapes(simt, awkward):
+def test_segmented_sums_on_awkward_shapes(simt, awkward, write_matrix):
+    write_matrix("more-blocks-than-chunks", [0] * 2000 + [600, 1], cols=700)
     results = simt.results("sweep", awkward, "--schedule", "segmented", "--block", 64)
-    assert statuses(results) == ([], 5)
+    assert statuses(results) == ([], 6)
 
 
 def test_each_coding_of_packed_columns(simt, tmp_path):
@@ -56,7 +57,7 @@ def test_each_coding_of_packed_columns(simt, tmp_path):
 
 
 def test_sorted_panels_are_split_where_few_and_many_where_rows_are(simt):
-    inputs = ["gen:lp,rows=30,cols=140000,degree=1", "gen:arrow,rows=70000,degree=1,cols=300"]
+    inputs = ["gen:lp,rows=30,cols=140000,degree=1", "gen:arrow,rows=72000,degree=1,cols=300"]
     results = simt.results("sweep", *inputs, "--schedule", "column-sorted", "--precision", "f64")
     assert statuses(results) == ([], 2)
     shapes = {r["input"][4:6]: (r["metrics"]["panels"], r["metrics"]["blocks"]) for r in results}
@@ -68,7 +69,7 @@ def spmm(simt, inputs, schedules, *arguments):
 
 
 def test_column_lanes_on_awkward_shapes_and_an_odd_width(simt, awkward):
-    results = spmm(simt, [awkward], "column-lanes", "--columns", 7, "--items", 1)
+    results = spmm(simt, [awkward], "column-lanes", "--columns", 9, "--items", 1)
     assert statuses(results) == ([], 5)
 
 

@@ -124,3 +124,36 @@ def test_static_findings_give_the_lanes_in_use(gpuchar, tmp_path):
     findings = made_up.shown(gpuchar, tmp_path, results, "--findings")
     assert "vector keeps 40% of its lanes busy, and merge-path 90% (geomean of 2)." in findings
     assert "vector keeps 20.0% busy" in findings
+
+
+def test_the_rules_are_held_against_csr_and_against_every_format(gpuchar, tmp_path):
+    def case(columns, variant, us, role, **metrics):
+        params = {**PARAMS, "columns": columns}
+        record = made_up.result("sweep", "spmm", variant, us, input="a", params=params, metrics={"nnz": 10, **metrics})
+        return {**record, "role": role, "comparison": f"a {columns}"}
+
+    bytes_ = {"bytes_moved": 8e6, "layout_bytes_moved": 4e6, "bandwidth_share": 1.0}
+    results = [
+        *(case(columns, "cusparse-alg1", 80, "baseline", layout="csr") for columns in (4, 8)),
+        case(4, "cusparse-bsr", 30, "baseline", layout="prepared"),
+        case(4, "auto", 40, "candidate", layout="csr", setup_us=160),
+        case(4, "auto-prepared", 20, "candidate", layout="prepared", **bytes_),
+        case(8, "auto", 10, "candidate", layout="csr", setup_us=8),
+    ]
+    summary = made_up.shown(gpuchar, tmp_path, results, "--summary")
+    assert "columns 4, warm, within L2 auto 1 0 2.00 2.00 0.75 0.75 2.0 " in summary
+    assert "all columns, warm, within L2 auto 2 0 4.00 2.00 2.45 0.75 2.0" in summary
+    assert " a 80.0 2.00 - - 4.00 4 8.00 " in summary
+
+
+def test_the_rules_for_products_follow_the_columns_and_the_density(gpuchar):
+    inputs = ["gen:uniform,rows=300000", "gen:banded,rows=300000"]
+    results = gpuchar.results("sweep", *inputs, "--schedule", "auto-prepared", *STATIC)
+    inputs = ["gen:pruned,rows=2000,sparsity=0.7", "gen:uniform,rows=99999"]
+    results += gpuchar.results("sweep", *inputs, "--workload", "spmm", "--columns", 4, "--schedule", "auto", *STATIC)
+    assert {r["input"]: r["metrics"]["schedule"] for r in results} == {
+        "gen:uniform,rows=300000": "column-sorted",
+        "gen:banded,rows=300000": "packed-columns",
+        "gen:pruned,rows=2000,sparsity=0.7": "shared-tiles",
+        "gen:uniform,rows=99999": "column-lanes",
+    }

@@ -37,7 +37,7 @@ def test_records_go_to_a_folder_named_after_the_gpu_and_name_no_local_path(tmp_p
     saved, duration = sorted((tmp_path / "results").glob("*/*"))
     assert re.fullmatch(r"\d+\.\d \d+\n", duration.read_text())
     assert saved == tmp_path / "results/h100-80gb-hbm3/sweep.jsonl"
-    assert saved.read_text().startswith("sweep real @large --precision f32,f64 --require-gpu")
+    assert saved.read_text().startswith("sweep real --require-gpu")
 
 
 def test_a_run_that_broke_off_replaces_nothing(tmp_path):

@@ -86,6 +86,9 @@ static void conclude(const Contender *contender, Contender *all, size_t count, d
         json_set_rounded(metrics, "edges_per_s", problem->edges / us * 1e6, 4);
     if (problem->graph500_edges > 0)
         json_set_rounded(metrics, "teps", problem->graph500_edges / us * 1e6, 4);
+    if (json_get(metrics, "layout_bytes"))
+        json_set_number(metrics, "layout_bytes_moved",
+                        problem->bytes_moved - problem_matrix_bytes(problem) + json_number(metrics, "layout_bytes"));
     if (problem->bytes_moved > 0)
         json_set_rounded(metrics, "bandwidth_share", problem->bytes_moved / us / 1e3 / dram_gbps, 3);
 }

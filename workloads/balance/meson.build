@@ -4,7 +4,7 @@ sources += files(
     'baselines/users.c', 'users/described.c', 'users/description.c', 'users/users.c',
     'emit/builds.c', 'emit/emit.c', 'emit/pick.c', 'emit/sources.c',
     'baselines/cusparse.c', 'baselines/formats.c',
-    'spmm/check.c',
+    'products/locality.c', 'spmm/check.c',
     'report/findings.c', 'report/groups.c', 'report/rules.c', 'report/summary.c', 'report/traversals.c',
     'work/pagerank.c', 'work/products.c', 'work/triangles.c',
     'traversal/trace.c', 'traversal/workloads.c',
@@ -12,7 +12,7 @@ sources += files(
 # Host code that `sweep --emit` also ships: see portable/variant.h. Its headers go in `embedded`.
 portable = files(
     'layouts/column_sorted.c', 'layouts/narrow.c', 'layouts/packed.c',
-    'products/locality.c', 'products/setup.c',
+    'products/setup.c',
     'spmm/dense.c', 'spmm/spans.c', 'spmm/tiles.c',
     'spmv/segmented.c',
     'portable/scheduled.c', 'portable/variant.c',
@@ -23,10 +23,10 @@ embedded += portable
 embedded += files(
     'baselines/formats.cu',
     'layouts/packed.cu', 'layouts/packed.h',
-    'products/common.cuh', 'products/instructions.cuh', 'products/locality.h', 'products/numbers.cuh', 'products/setup.h',
+    'products/common.cuh', 'products/instructions.cuh', 'products/numbers.cuh', 'products/setup.h',
     'spmm/check.cu', 'spmm/check.h', 'spmm/dense.cuh', 'spmm/dense.h', 'spmm/spans.cu', 'spmm/spans.h', 'spmm/tiles.cu',
     'spmm/tiles.cuh', 'spmm/tiles.h', 'spmm/tensor.cu',
-    'spmv/segmented.cu', 'spmv/segmented.cuh', 'spmv/segmented.h',
+    'spmv/segmented.cu', 'spmv/segmented.cuh', 'spmv/segmented.h', 'spmv/stretches.cuh',
 )
 embedded += files('portable/scheduled.h', 'portable/variant.h')
 embedded += files(

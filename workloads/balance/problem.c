@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/random.h"
+#include "data/capacity.h"
 
 #include <float.h>
 #include <math.h>
@@ -208,7 +209,7 @@ static void fill_reals(int64_t begin, int64_t end, void *state) {
 }
 
 double *random_reals(int64_t count, Pass pass, uint64_t seed, uint64_t stream) {
-    Filling filling = {xmalloc((size_t)count * sizeof(double)), pass, random_stream(seed, stream).state};
+    Filling filling = {large_array(count, sizeof(double)), pass, random_stream(seed, stream).state};
     parallel_ranges(count, GRAIN, fill_reals, &filling);
     return filling.reals;
 }

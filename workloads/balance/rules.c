@@ -107,12 +107,15 @@ const char *choose_schedule(const Problem *problem) {
                : "nonzero-split";
 }
 
+// A tile of X pays for its copy at a lower density where its rows are short, since it then has more of them.
 static const char *choose_spmm(const Problem *problem) {
     const Csr *matrix = problem->matrix;
     double density = problem->rows.mean_row / (double)MAX(matrix->cols, 1);
-    if (!is_large(problem) && problem->slices == 1 && !problem->column_major)
+    double row_bytes = fmin((double)problem->extent * (double)stored_bytes(problem), 128);
+    if (atoms_per_thread(problem) < 1 && problem->slices == 1 && !problem->column_major)
         return choose_schedule(problem);
-    if (density < 0.015 || problem->rows.row_cv > 0.5 || matrix->rows < 256)
+    if (density < fmax(0.02 * row_bytes / 128, 0.005) || problem->rows.row_cv > 0.5 || matrix->rows < 256 ||
+        matrix->nnz < 1 << 20)
         return "column-lanes";
     bool fits_tensor_cores = stored_bytes(problem) == 2 && problem->extent > 4 && problem->job->target->sm >= 80;
     return fits_tensor_cores && density >= 0.08 ? "tensor-tiles" : "shared-tiles";
@@ -126,11 +129,19 @@ const char *choose_auto(const Problem *problem) {
     return choose_schedule(problem);
 }
 
+// Sorting pays where gathers would miss L1: because they are scattered, or because what an SM's warps reuse is more
+// than L1 holds. It cannot where a panel's entries are too few to share lines of x.
 const char *choose_prepared(const Problem *problem) {
-    Task task = problem_task(problem);
+    enum { L1_BYTES = 256 * 1024, PANEL_BYTES = 128 * 1024, MOST_GAP = 256 };
     if (problem->wide || !is_large(problem))
         return choose_auto(problem);
-    return sectors_per_entry(&task, 32768) > 0.2 ? "column-sorted" : "packed-columns";
+    Task task = problem_task(problem);
+    double real = (double)real_bytes(problem),
+           panel_entries = fmin(task.mean_row * PANEL_BYTES / real, (double)task.nnz);
+    if ((double)task.cols * real <= L1_BYTES || (double)task.cols > MOST_GAP * panel_entries)
+        return "packed-columns";
+    double misses = sectors_per_entry(&task, 32768);
+    return misses > 0.2 || (misses > 0.12 && sectors_per_entry(&task, 2048) > 0.5) ? "column-sorted" : "packed-columns";
 }
 
 // The rule of Osama et al., section 6.2.

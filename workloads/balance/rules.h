@@ -1,5 +1,5 @@
-// The rules that choose a variant and set a schedule's parameters. They read statistics, and time nothing. Those for
-// large products are fitted on @families-fit, on an H100 and an H200.
+// The rules that choose a variant and set a schedule's parameters. They read statistics, and time nothing. Fit them on
+// @families-fit, and never on @families-held-out.
 #pragma once
 
 #include "workloads/balance/schedules.h"

@@ -31,10 +31,11 @@ static int rows_within(const Device *device, int bytes) {
            FIRST_ROW_SLOT;
 }
 
-// The fewest panels whose sums fit, and that make whole waves of blocks when each is split alike.
+// Whole waves of blocks. Splitting panels takes a further launch and atomics, which pays from about four ways on.
 static int count_panels(const Device *device) {
-    int sms = device->gpu.sm_count, fewest = (int)ceil_div(device->task.rows, rows_within(device, USUAL_SUM_BYTES));
-    return fewest > sms ? (int)round_up(fewest, sms) : sms / (sms / MAX(fewest, 1));
+    int64_t rows = device->task.rows, sms = device->gpu.sm_count;
+    int64_t ways = sms / MAX(ceil_div(rows, rows_within(device, USUAL_SUM_BYTES)), 1);
+    return (int)(ways >= 4 ? sms / ways : round_up(ceil_div(rows, rows_within(device, MOST_SUM_BYTES) * 9 / 10), sms));
 }
 
 // Sets sort->panels and sort->first_rows, and gives the panels and their end. Cuts by cost may leave some with no rows,
@@ -97,6 +98,7 @@ static bool place_entries(Device *device, ColumnSort *sort, SortedMatrix *matrix
         !device_alloc(device, (size_t)matrix->groups * sizeof(int), &matrix->bases, err) ||
         !device_alloc(device, entries * precision_bytes(device->task.precision), &matrix->values, err))
         return false;
+    matrix->kept = kept_parts(device, device->held_bytes);
     device_note(device, "layout_bytes", (double)device->held_bytes);
     return device_alloc(device, entries * sizeof(int), &matrix->origins, err) &&
            zeroed_temporary(device, entries * 2 * sizeof(int), &sort->placed, err) &&

@@ -15,7 +15,7 @@ struct Group {
     int base;
 
     __device__ __forceinline__ void load(const SortedMatrix &matrix, int group) {
-        CachePolicy policy = cache_policy(false);
+        CachePolicy policy = part_policy(group, matrix.kept);
         int lane = threadIdx.x % 32;
         codes = load_streaming((const decltype(codes) *)matrix.codes + 32 * group + lane, policy);
 #pragma unroll

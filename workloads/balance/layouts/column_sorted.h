@@ -22,7 +22,7 @@ typedef struct {
     DEVICE_POINTER(int) bases;   // the first column of each group's window
     DEVICE_POINTER(int) origins; // each entry's place in CSR, or -1 for padding
     DEVICE_POINTER(Real) values;
-    int groups;
+    int groups, kept; // see kept_parts
 } SortedMatrix;
 
 // A counting sort by panel and by bin of 2^bin_bits columns.

@@ -21,19 +21,19 @@ static bool plan(Device *device, Error *err) {
     PackedMatrix *packed = &state->packed;
     if (!segmented_plan(device, &state->segmented, err))
         return false;
-    size_t table_bytes = ((size_t)matrix->chunks + 1) * sizeof(int);
+    size_t places = (size_t)matrix->chunks + 1;
+    DevicePointer starts;
     size_t value_bytes = (size_t)matrix->chunks * CHUNK_ENTRIES * precision_bytes(device->task.precision);
-    void *arguments[] = {matrix, packed, &device->task.columns};
+    void *arguments[] = {matrix, packed, &device->task.columns, &starts};
     int pieces;
     if (!device_alloc(device, value_bytes, &packed->values, err) ||
-        !device_alloc(device, table_bytes, &packed->starts, err) ||
-        !device_alloc(device, table_bytes, &packed->codings, err) ||
-        !device_alloc(device, table_bytes, &packed->bases, err) ||
+        !device_alloc(device, places * sizeof(ChunkHeader), &packed->headers, err) ||
+        !device_alloc_temporary(device, places * sizeof(int), &starts, err) ||
         !launch_threads(device, "pack", 32L * matrix->chunks, arguments, err) ||
-        !prefix_sums(device, packed->starts, matrix->chunks, &pieces, err) ||
+        !prefix_sums(device, starts, matrix->chunks, &pieces, err) ||
         !device_alloc(device, 16 * (size_t)pieces, &packed->records, err))
         return false;
-    matrix->kept = kept_chunks(device, device->held_bytes);
+    matrix->kept = kept_parts(device, device->held_bytes);
     device_note(device, "layout_bytes", (double)device->held_bytes);
     return launch_threads(device, "pack", 32L * matrix->chunks, arguments, err);
 }
@@ -41,7 +41,7 @@ static bool plan(Device *device, Error *err) {
 static bool take_values(Device *device, Error *err) {
     State *state = device->state;
     Segments *matrix = &state->segmented.segments;
-    return launch_threads(device, "arrange_values", (int64_t)matrix->chunks * CHUNK_ENTRIES,
+    return launch_threads(device, "arrange_values", 32L * matrix->chunks,
                           (void *[]){matrix, &state->packed, &device->task.values}, err);
 }
 

@@ -7,13 +7,20 @@
 //     few
 //                   enough, so several bands fit, and so do far columns among near ones.
 //     in halves     a key's lower half, with the upper ones in place of a table
-// Where no lane has over four runs, a lane keeps one code for each, and a byte that marks where they start.
+// A lane with at most four runs may keep one code for each, and a byte that marks where they start.
+//
+// In a chunk with few runs, adjacent lanes within one row are dealt their entries in turn, so that a gather touches
+// fewer lines of x.
+//
+// A chunk's record has four codes of each lane; those bytes, unless every lane is full; four more codes of each full
+// lane; and the table.
 #include "workloads/balance/layouts/packed.h"
 #include "workloads/balance/spmv/segmented.cuh"
 
-// A coding holds the bits of an offset in a page (or 0), flags, and the 16-byte pieces of the table.
-constexpr unsigned OFFSET_BITS = 0xFF, IN_RUNS = 1 << 8, IN_HALVES = 1 << 9, TABLE_SHIFT = 16;
-constexpr int MOST_RUNS = 4, CODE_BYTES = 2 * CHUNK_ENTRIES, RUN_BYTES = 32 * (2 * MOST_RUNS + 1);
+// A coding holds the bits of an offset in a page (or 0), flags, and where the table starts and the record ends, in
+// pieces of 16 bytes.
+constexpr unsigned OFFSET_BITS = 0x3F, DEALT = 0x40, IN_HALVES = 0x80, TABLE_SHIFT = 8, END_SHIFT = 16;
+constexpr int MOST_RUNS = 4, MOST_FULL_LANES = 24, FIRST_CODE_BYTES = 32 * 2 * MOST_RUNS;
 constexpr int PIECE = 16 / sizeof(Real), PIECES = LANE_ENTRIES / PIECE;
 
 INLINE unsigned half_of(const uint4 &words, int i) {
@@ -21,32 +28,38 @@ INLINE unsigned half_of(const uint4 &words, int i) {
     return i % 2 ? word >> 16 : word & 0xFFFF;
 }
 
+// Where a full lane's further codes lie in the record, in units of 8 bytes.
+INLINE unsigned further_codes(unsigned full_lanes) {
+    return (FIRST_CODE_BYTES + (full_lanes == FULL_WARP ? 0 : 32)) / 8 - 1 +
+           __popc(full_lanes << (31 - threadIdx.x % 32));
+}
+
 struct PackedEntries {
     static constexpr bool STRIPED = false;
     const PackedMatrix &packed;
-    Real values[LANE_ENTRIES] = {};
-    uint4 codes = {}, table = {};
-    unsigned runs = 0, coding = 0, base = 0;
-    unsigned next_start, next_coding; // asked for a chunk ahead
+    Real values[LANE_ENTRIES];
+    uint2 codes, more_codes;
+    uint4 table, next; // the latter is a header, asked for a chunk ahead
+    unsigned runs;     // 0 in a full lane
+    unsigned coding, base;
 
-    __device__ PackedEntries(const PackedMatrix &packed, int chunk) : packed(packed) { look_ahead(chunk); }
-
-    __device__ __forceinline__ void look_ahead(int chunk) {
-        next_start = __ldg(packed.starts + chunk);
-        next_coding = __ldg(packed.codings + chunk);
-    }
+    __device__ __forceinline__ void start(int chunk) { next = __ldg((const uint4 *)packed.headers + chunk); }
 
     __device__ __forceinline__ void fetch_columns(int chunk, CachePolicy policy) {
-        unsigned lane = threadIdx.x % 32;
-        const uint4 *record = (const uint4 *)packed.records + next_start;
-        coding = next_coding;
-        codes = load_streaming(record + (coding & IN_RUNS ? lane / 2 : lane), policy); // two lanes' runs in one piece
-        if (coding & IN_RUNS)
-            runs = load_streaming((const unsigned char *)record + 32 * 2 * MOST_RUNS + lane, policy);
-        if (lane < coding >> TABLE_SHIFT)
-            table = load_streaming(record + (coding & IN_RUNS ? RUN_BYTES : CODE_BYTES) / 16 + lane, policy);
-        base = __ldg(packed.bases + chunk);
-        look_ahead(chunk + 1);
+        unsigned lane = threadIdx.x % 32, full_lanes = next.w;
+        const uint4 *record = (const uint4 *)packed.records + next.x;
+        coding = next.y;
+        base = next.z;
+        codes = load_streaming((const uint2 *)record + lane, policy);
+        runs = 0;
+        if (full_lanes >> lane & 1)
+            more_codes = load_streaming((const uint2 *)record + further_codes(full_lanes), policy);
+        else
+            runs = load_streaming((const unsigned char *)record + FIRST_CODE_BYTES + lane, policy);
+        unsigned piece = (coding >> TABLE_SHIFT & 0xFF) + lane;
+        if (piece < coding >> END_SHIFT)
+            table = load_streaming(record + piece, policy);
+        start(chunk + 1);
     }
 
     __device__ __forceinline__ void fetch_values(int chunk, CachePolicy policy) {
@@ -60,11 +73,10 @@ struct PackedEntries {
         }
     }
 
-    __device__ __forceinline__ void gather(void *buffer, const Real *x, Real (&gathered)[LANE_ENTRIES]) {
-        unsigned keys[LANE_ENTRIES], bits = coding & OFFSET_BITS;
-        if (coding & IN_RUNS) {
-            unsigned long long four = threadIdx.x % 2 ? (unsigned long long)codes.w << 32 | codes.z
-                                                      : (unsigned long long)codes.y << 32 | codes.x;
+    __device__ __forceinline__ void find_columns(void *buffer, unsigned (&keys)[LANE_ENTRIES]) {
+        unsigned bits = coding & OFFSET_BITS;
+        if (runs) {
+            unsigned long long four = (unsigned long long)codes.y << 32 | codes.x;
 #pragma unroll
             for (int i = 0; i < LANE_ENTRIES; i++) {
                 if (i > 0 && runs >> i & 1)
@@ -74,12 +86,11 @@ struct PackedEntries {
         } else {
 #pragma unroll
             for (int i = 0; i < LANE_ENTRIES; i++)
-                keys[i] = half_of(codes, i);
+                keys[i] = half_of({codes.x, codes.y, more_codes.x, more_codes.y}, i);
         }
         if (bits) {
             __syncwarp();
-            if (threadIdx.x % 32 < coding >> TABLE_SHIFT)
-                ((uint4 *)buffer)[threadIdx.x % 32] = table;
+            ((uint4 *)buffer)[threadIdx.x % 32] = table;
             __syncwarp();
 #pragma unroll
             for (int i = 0; i < LANE_ENTRIES; i++)
@@ -91,14 +102,17 @@ struct PackedEntries {
         }
 #pragma unroll
         for (int i = 0; i < LANE_ENTRIES; i++)
-            gathered[i] = __ldg(x + (base + keys[i]) + (i - (LANE_ENTRIES - 1)));
+            keys[i] += base;
+    }
+
+    INLINE int shift(int i) {
+        return i - (LANE_ENTRIES - 1);
     }
 };
 
 extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
     run(Segments matrix, WorkArgument work, PackedMatrix packed) {
-    int warp = warp_in_block();
-    multiply_chunks(matrix, work, warp, PackedEntries(packed, first_chunk(matrix, blockIdx.x * WARPS + warp)));
+    multiply_chunks(matrix, work, PackedEntries{packed});
 }
 
 // A warp sorts a chunk's keys, by Batcher's bitonic network.
@@ -134,21 +148,42 @@ INLINE int find_pages(const unsigned *sorted, int bits, unsigned *pages) {
     return count;
 }
 
+// Which entry is the lane's i-th.
+INLINE int entry_of(const Segments &matrix, int chunk, bool dealt, int i) {
+    int lane = threadIdx.x % 32;
+    unsigned enders = __ballot_sync(FULL_WARP, ((const unsigned char *)matrix.ends)[32 * chunk + lane]);
+    int first = 32 - __clz(enders & ~(FULL_WARP << lane)), end = enders >> lane ? lane + __ffs(enders >> lane) - 1 : 32;
+    return chunk * CHUNK_ENTRIES +
+           (dealt && end > lane ? first * LANE_ENTRIES + i * (end - first) + (lane - first) : lane * LANE_ENTRIES + i);
+}
+
+// Gives the lane's marks of the keys that start a run.
+INLINE unsigned read_keys(const Segments &matrix, const int *columns, int chunk, bool dealt,
+                          unsigned (&keys)[LANE_ENTRIES]) {
+    unsigned runs = 0;
+#pragma unroll
+    for (int i = 0; i < LANE_ENTRIES; i++) {
+        keys[i] = columns[min(entry_of(matrix, chunk, dealt, i), matrix.nnz - 1)] - PackedEntries::shift(i);
+        runs |= (i == 0 || keys[i] != keys[i - 1]) << i;
+    }
+    return runs;
+}
+
 // A warp for each chunk. With no records yet it only leaves the size of each in `starts`.
-extern "C" __global__ void pack(Segments matrix, PackedMatrix packed, const int *columns) {
+extern "C" __global__ void pack(Segments matrix, PackedMatrix packed, const int *columns, int *starts) {
     __shared__ unsigned space[SETUP_THREADS / 32][2][CHUNK_ENTRIES];
     unsigned *sorted = space[threadIdx.x / 32][0], *pages = space[threadIdx.x / 32][1];
     int lane = threadIdx.x % 32, chunk = (int)(grid_thread() / 32);
     if (chunk >= matrix.chunks)
         return;
-    unsigned keys[LANE_ENTRIES], runs = 0, base = ~0u, range = 0;
+    unsigned keys[LANE_ENTRIES], runs = read_keys(matrix, columns, chunk, false, keys), base = ~0u, range = 0;
+    unsigned full_lanes = __ballot_sync(FULL_WARP, __popc(runs) > MOST_RUNS);
+    bool dealt = __popc(full_lanes) > MOST_FULL_LANES;
+    if (dealt)
+        read_keys(matrix, columns, chunk, true, keys);
 #pragma unroll
-    for (int i = 0; i < LANE_ENTRIES; i++) {
-        keys[i] =
-            columns[min(chunk * CHUNK_ENTRIES + lane * LANE_ENTRIES + i, matrix.nnz - 1)] + (LANE_ENTRIES - 1 - i);
-        runs |= (i == 0 || keys[i] != keys[i - 1]) << i;
+    for (int i = 0; i < LANE_ENTRIES; i++)
         base = min(base, keys[i]);
-    }
     for (int flip = 16; flip > 0; flip /= 2)
         base = min(base, __shfl_xor_sync(FULL_WARP, base, flip));
 #pragma unroll
@@ -162,20 +197,24 @@ extern "C" __global__ void pack(Segments matrix, PackedMatrix packed, const int 
             bits--;
     }
     bool in_halves = bits && pages[page_count - 1] > 0xFFFF;
-    bool in_runs = !in_halves && __all_sync(FULL_WARP, __popc(runs) <= MOST_RUNS);
-    int code_bytes = in_runs ? RUN_BYTES : CODE_BYTES, table_pieces = in_halves ? 32 : divide_up(2 * page_count, 16);
+    full_lanes = in_halves || dealt ? FULL_WARP : full_lanes;
+    unsigned table_start = divide_up(__shfl_sync(FULL_WARP, further_codes(full_lanes), 31) + 1, 2);
+    unsigned end = table_start + (in_halves ? 32 : divide_up(2 * page_count, 16));
     if (!packed.records) {
-        packed.starts[chunk] = code_bytes / 16 + table_pieces;
-        packed.codings[chunk] = table_pieces << TABLE_SHIFT | (in_halves ? IN_HALVES : bits) | (in_runs ? IN_RUNS : 0);
-        packed.bases[chunk] = base;
+        starts[chunk] = end;
         return;
     }
 
-    char *record = packed.records + 16ll * packed.starts[chunk];
-    unsigned short *codes = (unsigned short *)record + lane * (in_runs ? MOST_RUNS : LANE_ENTRIES);
-    unsigned short *table = (unsigned short *)(record + code_bytes);
-    if (in_runs)
-        record[32 * 2 * MOST_RUNS + lane] = runs;
+    packed.headers[chunk] = {(unsigned)starts[chunk],
+                             end << END_SHIFT | table_start << TABLE_SHIFT | (in_halves ? IN_HALVES : bits) |
+                                 (dealt ? DEALT : 0),
+                             base, full_lanes};
+    char *record = packed.records + 16ll * starts[chunk];
+    unsigned short *codes = (unsigned short *)record + lane * MOST_RUNS,
+                   *table = (unsigned short *)(record + 16 * table_start);
+    bool full = full_lanes >> lane & 1;
+    if (!full)
+        record[FIRST_CODE_BYTES + lane] = runs;
     // The table holds what a code lacks of its key, which spares masking the index out.
     for (int i = lane; !in_halves && i < page_count; i += 32)
         table[i] = pages[i] - i;
@@ -187,16 +226,22 @@ extern "C" __global__ void pack(Segments matrix, PackedMatrix packed, const int 
             int index = last_at_most(0, page_count - 1, keys[i] >> bits, [&](int page) { return pages[page]; });
             keys[i] -= (pages[index] - index) << bits;
         }
-        if (!in_runs || runs >> i & 1)
+        if (full && i == MOST_RUNS)
+            codes = (unsigned short *)record + further_codes(full_lanes) * MOST_RUNS;
+        if (full || runs >> i & 1)
             *codes++ = keys[i] & 0xFFFF;
     }
 }
 
-// So that a lane gets its eight in whole pieces, and a warp's loads are contiguous.
+// A warp for each chunk, so that a lane gets its eight in whole pieces, and a warp's loads are contiguous.
 extern "C" __global__ void arrange_values(Segments matrix, PackedMatrix packed, const Real *values) {
-    long long place = grid_thread(), within = place % CHUNK_ENTRIES;
-    long long entry =
-        place - within + within / PIECE % 32 * LANE_ENTRIES + within / (32 * PIECE) * PIECE + within % PIECE;
-    if (place < (long long)matrix.chunks * CHUNK_ENTRIES)
-        packed.values[place] = entry < matrix.nnz ? values[entry] : 0;
+    int lane = threadIdx.x % 32, chunk = (int)(grid_thread() / 32);
+    if (chunk >= matrix.chunks)
+        return;
+#pragma unroll
+    for (int i = 0; i < LANE_ENTRIES; i++) {
+        int entry = entry_of(matrix, chunk, packed.headers[chunk].coding & DEALT, i);
+        packed.values[chunk * CHUNK_ENTRIES + (i / PIECE * 32 + lane) * PIECE + i % PIECE] =
+            entry < matrix.nnz ? values[entry] : 0;
+    }
 }

@@ -4,9 +4,14 @@
 #include "gpuchar/shared.h"
 
 typedef struct {
+    unsigned start;      // of its record, in units of 16 bytes
+    unsigned coding;     // see packed.cu
+    unsigned base;       // its least key
+    unsigned full_lanes; // a bit for each lane that has a code for every entry
+} ChunkHeader;
+
+typedef struct {
+    DEVICE_POINTER(ChunkHeader) headers; // and one to spare
     DEVICE_POINTER(char) records;
-    DEVICE_POINTER(int) starts;       // of each chunk's record, in units of 16 bytes
-    DEVICE_POINTER(unsigned) codings; // of each chunk
-    DEVICE_POINTER(unsigned) bases;   // the least key of each
     DEVICE_POINTER(Real) values;
 } PackedMatrix;

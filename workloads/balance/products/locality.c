@@ -22,10 +22,3 @@ double sectors_per_entry(const Task *task, int64_t window) {
     free(seen);
     return (double)misses / (double)MAX(windows * window, 1);
 }
-
-// Small blocks balance the load, but each SM then has several stretches in its L1 at once.
-bool gains_from_staying(const Task *task, const GpuFacts *gpu) {
-    double share = (double)task->nnz / gpu->sm_count, apart = sectors_per_entry(task, 2048);
-    double together = sectors_per_entry(task, 32768), longest = MIN((double)task->max_row / MAX(share, 1), 1);
-    return apart - together > 0.1 && longest < 0.5;
-}

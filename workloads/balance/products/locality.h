@@ -6,6 +6,3 @@
 // The 32-byte sectors of x that `window` adjacent entries touch, for each entry: the misses of a cache that holds as
 // much. It is the mean over evenly spread windows. For `choose` alone.
 double sectors_per_entry(const Task *task, int64_t window);
-
-// Whether SpMV is faster where an SM stays on one stretch of the matrix than where small blocks go to any SM.
-bool gains_from_staying(const Task *task, const GpuFacts *gpu);

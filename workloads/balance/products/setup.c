@@ -20,6 +20,14 @@ bool require_narrow_offsets(const Task *task, Error *err) {
            FAIL_AS(err, ERROR_SKIPPED, "it needs 32-bit offsets");
 }
 
+// x and y come first. On Hopper a line may lie in both halves of L2, so under half of it counts.
+int kept_parts(const Device *device, int64_t matrix_bytes) {
+    const Task *task = &device->task;
+    double vectors = (double)precision_bytes(task->precision) * (double)(task->rows + task->cols);
+    double room = 0.45 * (double)device->gpu.l2_bytes - vectors;
+    return (int)(KEPT_PERIOD * MIN(MAX(room, 0) / (double)(matrix_bytes + 1), 1));
+}
+
 void choice_default(Choice *choice, const char *name, int value) {
     if (!choice_has(choice, name))
         choice_set(choice, name, value);

@@ -1,7 +1,7 @@
 // Steps that the products' variants share. Their device code includes common.cuh.
 #pragma once
 
-enum { SETUP_THREADS = 256 };
+enum { SETUP_THREADS = 256, KEPT_PERIOD = 64 };
 
 #ifndef __CUDACC__
 #include "workloads/balance/portable/variant.h"
@@ -14,6 +14,9 @@ bool prefix_sums(Device *device, DevicePointer numbers, int64_t count, int *tota
 
 // These kernels count entries and rows in an int, with room to step past the end.
 bool require_narrow_offsets(const Task *task, Error *err);
+
+// Of each KEPT_PERIOD equal parts of a matrix of that size, how many can stay in L2 from one SpMV to the next.
+int kept_parts(const Device *device, int64_t matrix_bytes);
 
 // Keeps a macro that the user has set.
 void choice_default(Choice *choice, const char *name, int value);

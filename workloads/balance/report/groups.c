@@ -7,6 +7,8 @@ void groups_free(Groups *all) {
         times_free(&all->groups[i].times);
         times_free(&all->groups[i].batched);
         times_free(&all->groups[i].setups);
+        times_free(&all->groups[i].bytes);
+        times_free(&all->groups[i].bounds);
         names_free(&all->groups[i].prepared);
     }
     free(all->groups);
@@ -66,6 +68,11 @@ Groups groups_read(Records *records) {
         if (prepared)
             names_add(&group->prepared, variant);
         times_add(&group->setups, dataset, variant, json_number(metrics, "setup_us"));
+        double moved = json_number(metrics, "bytes_moved");
+        double own_bytes = json_get(metrics, "layout_bytes_moved") ? json_number(metrics, "layout_bytes_moved") : moved;
+        times_add(&group->bytes, dataset, variant, own_bytes);
+        times_add(&group->bounds, dataset, variant,
+                  timing.us * json_number(metrics, "bandwidth_share") * own_bytes / moved);
         // The same choice of ours, on its other figure.
         timing.us = json_number(metrics, "batched_us");
         times_enter(&group->batched, dataset, variant, timing, own);

@@ -12,7 +12,8 @@
 #define CSR_BASELINE " the best baseline on CSR"
 
 typedef struct {
-    Times times, batched, setups;    // by dataset; the latter of `batched_us` and `setup_us`
+    Times times, batched;            // by dataset; the latter of `batched_us`
+    Times setups, bytes, bounds;     // `setup_us`, the bytes that must move, and their time at DRAM's rate
     Names prepared;                  // the variants that re-encode the matrix
     bool our_layouts, other_formats; // a candidate does, and a baseline
 } Group;

@@ -3,5 +3,6 @@
 #include "report/report.h"
 #include "workloads/balance/report/groups.h"
 
-// One table, with a row for `auto` and for `auto-prepared` in each group that has a baseline on CSR.
+// For `auto` and `auto-prepared`, wherever a baseline ran on CSR: a table by dataset for each small group, with what
+// the bytes would allow, and one table of geomeans.
 void rules_summarise(const Groups *all, Report *report);

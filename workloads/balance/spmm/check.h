@@ -19,7 +19,7 @@ PORTABLE float test_number(const TestData *data, unsigned long long key, long lo
     unsigned top = (unsigned)((bits ^ bits >> 27) * 0x94D049BB133111EBU >> 32);
     float size = data->exact ? (float)(1 + ((top >> 8) * 7 >> 24))
                              : 0.5F + (float)(top >> (33 - data->digits) << (24 - data->digits)) * 0x1p-24F;
-    return top & 0x80 ? -size : size;
+    return size * (float)(1 - (int)(top >> 6 & 2));
 }
 
 // The CPU works out this column of each row.

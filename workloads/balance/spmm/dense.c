@@ -16,9 +16,9 @@ static bool has_ragged_y(const Task *task, int piece) {
     return !transposes(task) && task->dense_columns % piece != 0;
 }
 
-void dense_choose(const Task *task, Choice *choice) {
-    choice_set(choice, "PIECE", dense_piece(task));
-    choice_set(choice, "RAGGED_Y", has_ragged_y(task, dense_piece(task)));
+void dense_choose(const Task *task, int piece, Choice *choice) {
+    choice_set(choice, "PIECE", piece);
+    choice_set(choice, "RAGGED_Y", has_ragged_y(task, piece));
 }
 
 int dense_stride(const Device *device) {

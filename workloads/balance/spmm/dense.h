@@ -28,7 +28,7 @@ typedef struct {
 int dense_piece(const Task *task);
 
 // Sets PIECE, and RAGGED_Y where Y's rows are not made of whole pieces.
-void dense_choose(const Task *task, Choice *choice);
+void dense_choose(const Task *task, int piece, Choice *choice);
 
 int dense_stride(const Device *device); // the width, in whole pieces
 bool dense_plan(Device *device, DenseCopies *copies, Error *err);

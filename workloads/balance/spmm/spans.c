@@ -7,17 +7,16 @@ typedef struct {
 } State;
 
 static bool choose(const Task *task, __attribute__((unused)) const GpuFacts *gpu, Choice *choice, Error *err) {
-    int piece = dense_piece(task), group = 1;
+    int width = task->dense_columns, piece = dense_piece(task), group = 1, divisor = MIN(width & -width, piece);
+    if (!task->column_major && width / divisor <= 8) // a few small pieces cost less than a copy of X
+        piece = divisor;
     while (group < 16 && group * piece < task->dense_columns)
         group *= 2;
     choice->files[0] = "workloads/balance/spmm/spans.cu";
-    dense_choose(task, choice);
+    dense_choose(task, piece, choice);
     choice_default(choice, "BLOCK", 256);
     choice_default(choice, "GROUP", group);
-    choice_default(choice, "ITEMS", group <= 2 ? 8 : 4);
-    // Enough to cut no row, where that is little.
-    int slack = task->max_row < 128 ? (int)task->max_row | 31 : 63;
-    choice_set(choice, "SLACK", MIN(slack, 32 * choice_get(choice, "ITEMS") - 1));
+    choice_default(choice, "ITEMS", group * piece * (int)precision_bytes(task->precision) <= 64 ? 8 : 4);
     int threads =
         task->precision == PRECISION_F32 ? 1280 : 1024; // on an SM: as many as leave it the registers that it needs
     choice_set(choice, "RESIDENT", MAX(threads / choice_get(choice, "BLOCK"), 1));
@@ -26,12 +25,16 @@ static bool choose(const Task *task, __attribute__((unused)) const GpuFacts *gpu
     return require_narrow_offsets(task, err);
 }
 
+static int slack(const Device *device) {
+    return SPAN_SLACK(choice_get(device->choice, "ITEMS"));
+}
+
 static size_t sum_bytes(const Device *device) {
     return MAX(precision_bytes(device->task.precision), sizeof(float));
 }
 
 static int shared_bytes(const Device *device) {
-    int capacity = 32 * choice_get(device->choice, "ITEMS") + choice_get(device->choice, "SLACK") + 1;
+    int capacity = 32 * choice_get(device->choice, "ITEMS") + slack(device) + 1;
     return choice_get(device->choice, "BLOCK") / 32 * capacity * (int)(sum_bytes(device) + sizeof(int) + sizeof(short));
 }
 
@@ -51,7 +54,7 @@ static bool plan(Device *device, Error *err) {
         !device_alloc(device, (count + 1) * sizeof(SpanStart), &spans->starts, err) ||
         !launch_threads(device, "find_starts", spans->count + 1L, arguments, err))
         return false;
-    return task->max_row <= choice_get(device->choice, "SLACK") ||
+    return task->max_row <= slack(device) ||
            (device_alloc(device, count * sizeof(CutRow), &spans->cut_rows, err) &&
             device_alloc(device, count * (size_t)dense_stride(device) * sum_bytes(device), &spans->parts, err) &&
             device_alloc_temporary(device, sizeof spans->cut_counts, &counts, err) &&

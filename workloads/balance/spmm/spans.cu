@@ -7,7 +7,7 @@
 
 #include "workloads/balance/spmm/dense.cuh"
 
-constexpr int SHARE = 32 * ITEMS, CAPACITY = SHARE + SLACK + 1, GROUPS = 32 / GROUP;
+constexpr int SHARE = 32 * ITEMS, SLACK = SPAN_SLACK(ITEMS), CAPACITY = SHARE + SLACK + 1, GROUPS = 32 / GROUP;
 static_assert(CAPACITY % 32 == 0 && SLACK < SHARE);
 
 extern "C" __global__ void find_starts(Spans spans) {
@@ -40,28 +40,31 @@ struct __align__(16) Staged {
     unsigned short ends[CAPACITY]; // 1 plus the place in the span of the row that ends here, or 0
 };
 
-// The last batch is filled up with zeros. Empty rows are finished here.
+// The last batch is filled up with zeros in the last entry's column. Empty rows are finished here.
 INLINE void stage(const Spans &spans, const Operands &given, SpanStart from, SpanStart to, int column, Staged &staged) {
     int lane = threadIdx.x % 32, length = to.entry - from.entry, rows = to.row - from.row;
     const int *offsets = spans.offsets + from.row;
     int begin = __ldg(offsets + min(lane, rows)), end = __ldg(offsets + min(lane + 1, rows));
-    int columns[CAPACITY / 32] = {};
-    Stored values[CAPACITY / 32] = {};
+    const int *own_columns = given.columns + (from.entry + lane);
+    const Stored *own_values = (const Stored *)given.values + (from.entry + lane);
     CachePolicy policy = cache_policy(false);
+    int columns[CAPACITY / 32], last_column = length ? __ldg(given.columns + to.entry - 1) : 0;
+    Stored values[CAPACITY / 32];
 #pragma unroll
-    for (int i = 0; i < CAPACITY / 32; i++)
-        if (32 * i < length) {
-            int entry = from.entry + min(32 * i + lane, length - 1);
-            columns[i] = load_streaming(given.columns + entry, policy);
-            values[i] = load_streaming((const Stored *)given.values + entry, policy);
-        }
+    for (int i = 0; i < CAPACITY / 32; i++) {
+        bool real = lane < length - 32 * i;
+        columns[i] = real ? load_streaming(own_columns + 32 * i, policy) : 0;
+        values[i] = real ? load_streaming(own_values + 32 * i, policy) : Stored{};
+    }
 #pragma unroll
-    for (int i = 0; i < CAPACITY / 32; i++)
-        if (32 * i < length) {
-            staged.columns[32 * i + lane] = columns[i];
-            staged.values[32 * i + lane] = 32 * i + lane < length ? (Real)values[i] : 0;
-            staged.ends[32 * i + lane] = 0;
-        }
+    for (int i = 0; i < CAPACITY / 32; i++) {
+        staged.columns[32 * i + lane] = lane < length - 32 * i ? columns[i] : last_column;
+        staged.values[32 * i + lane] = values[i];
+    }
+#pragma unroll
+    for (int i = 0; i < CAPACITY / 8; i += 32)
+        if (i + lane < CAPACITY / 8)
+            ((uint4 *)staged.ends)[i + lane] = {};
     __syncwarp();
 #pragma unroll 1
     for (int first = 0; first < rows; first += 32) {
@@ -106,17 +109,24 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT) run(Spans spans, O
         for (int i = 0; i < BATCH_ENTRIES; i++)
             pieces[i] = load_piece(x + (unsigned long long)columns.of[i] * row_bytes);
         auto values = ((const Vector<Real, BATCH_ENTRIES> *)staged.values)[batch];
-        auto ends = ((const Vector<unsigned short, BATCH_ENTRIES> *)staged.ends)[batch];
+        uint2 ends = ((const uint2 *)staged.ends)[batch];
+        if (!__any_sync(__activemask(), ends.x | ends.y)) { // only a short cut, which groups take together
+#pragma unroll
+            for (int i = 0; i < BATCH_ENTRIES; i++)
+                add_product(sums, values.of[i], pieces[i]);
+            continue;
+        }
 #pragma unroll
         for (int i = 0; i < BATCH_ENTRIES; i++) {
             add_product(sums, values.of[i], pieces[i]);
-            if (!ends.of[i])
+            int ended = (i < 2 ? ends.x : ends.y) >> i % 2 * 16 & 0xFFFF;
+            if (!ended)
                 continue;
             if (GROUPS > 1 && !first_end) {
-                first_end = ends.of[i];
+                first_end = ended;
                 first_sums = sums;
             } else {
-                store_sums(given, from.row + ends.of[i] - 1, column, sums);
+                store_sums(given, from.row + ended - 1, column, sums);
             }
             sums = {};
         }

@@ -5,6 +5,9 @@
 
 enum { JOIN_THREADS = 512, MOST_WARP_PARTS = 32, BATCH_ENTRIES = 4 };
 
+// The most entries that a span's start moves back.
+#define SPAN_SLACK(items) ((items) > 1 ? 63 : 31)
+
 typedef struct {
     int entry, row;
 } SpanStart;

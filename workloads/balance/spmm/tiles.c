@@ -21,11 +21,11 @@ static bool choose(const Task *task, __attribute__((unused)) const GpuFacts *gpu
     while (pieces < 8 && pieces * dense_piece(task) < task->dense_columns)
         pieces *= 2;
     choice->files[0] = "workloads/balance/spmm/tiles.cu";
-    dense_choose(task, choice);
+    dense_choose(task, dense_piece(task), choice);
     choice_set(choice, "PIECES", pieces);
     choice_set(choice, "PITCH", pieces == 4 ? 8 : pieces);
     choice_default(choice, "BLOCK", pieces * dense_piece(task) <= 16 && task->precision != PRECISION_F64 ? 1024 : 512);
-    choice_default(choice, "GROUP", 4);
+    choice_default(choice, "GROUP", pieces >= 4 ? 2 : 8);
     choice_set(choice, "ITEMS", 4);
     if (choice_get(choice, "GROUP") > 32)
         return FAIL_AS(err, ERROR_SKIPPED, "its groups have at most 32 threads");
@@ -39,7 +39,7 @@ static bool choose_tensor(const Task *task, const GpuFacts *gpu, Choice *choice,
     while (pieces < 16 && pieces * 8 < task->dense_columns)
         pieces *= 2;
     choice->files[0] = "workloads/balance/spmm/tensor.cu";
-    dense_choose(task, choice);
+    dense_choose(task, dense_piece(task), choice);
     choice_define(choice, "TENSOR_CORES", "");
     choice_set(choice, "PIECES", pieces);
     choice_set(choice, "PITCH", pieces + 1);

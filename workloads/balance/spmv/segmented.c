@@ -1,28 +1,31 @@
 // The host side of segmented.cuh.
 #include "workloads/balance/spmv/segmented.h"
 
-#include "workloads/balance/products/locality.h"
-
+// One block for each SM keeps the most of x in L1. Smaller ones spread a huge row, whose cost is hard to foresee.
 static bool choose(const Task *task, const GpuFacts *gpu, Choice *choice, Error *err) {
     choice->files[0] = "workloads/balance/spmv/segmented.cu";
-    choice_default(choice, "BLOCK", gains_from_staying(task, gpu) ? 1024 : 256);
+    int threads =
+        task->precision == PRECISION_F64 ? 896 : 1024; // on an SM: as many as leave each the registers it needs
+    choice_default(choice, "BLOCK",
+                   2 * task->max_row * gpu->sm_count < task->nnz ? threads
+                   : threads % 256                               ? 128
+                                                                 : 256);
     choice_set(choice, "ITEMS", CHUNK_ENTRIES / 32);
-    choice_set(choice, "RESIDENT", 1024 / choice_get(choice, "BLOCK"));
+    choice_set(choice, "RESIDENT", MAX(threads / choice_get(choice, "BLOCK"), 1));
     return require_narrow_offsets(task, err);
 }
 
-// One wave of blocks, or less where that would leave warps with no chunk.
+// One wave of blocks, or less where that would leave warps with no chunk and few empty rows.
 static bool plan_launch(Device *device, Segmented *own, Error *err) {
     int block = choice_get(device->choice, "BLOCK"), warps = block / 32, resident;
-    int shared_bytes = warps * CHUNK_ENTRIES * (int)precision_bytes(device->task.precision);
+    int shared_bytes = warps * WARP_BUFFER_BYTES;
     if (!device_resident_blocks(device, "run", block, shared_bytes, &resident, err))
         return false;
     int64_t chunks = ceil_div(device->task.nnz, CHUNK_ENTRIES), wave = (int64_t)resident * device->gpu.sm_count;
-    int64_t blocks = MIN(wave, ceil_div(chunks, warps));
+    int64_t blocks = MIN(wave, ceil_div(MAX(chunks, device->task.empty_rows / CHUNK_ENTRIES), warps));
     own->launch = (KernelLaunch){"run", MAX(blocks, 1), block, shared_bytes};
     own->segments.chunks = (int)chunks;
     own->segments.warps = (int)own->launch.blocks * warps;
-    own->segments.warp_chunks = (unsigned long long)ceil_div(chunks << 32, own->segments.warps);
     return true;
 }
 
@@ -35,10 +38,11 @@ bool segmented_plan(Device *device, Segmented *own, Error *err) {
         return false;
     size_t mark_bytes = (size_t)matrix->chunks * CHUNK_ENTRIES / 8, blocks = (size_t)own->launch.blocks;
     size_t row_bytes = (size_t)(task->rows + 1) * sizeof(int);
-    DevicePointer ranks = 0;
-    void *arguments[] = {matrix, &ranks};
+    DevicePointer ranks = 0, costs;
+    void *arguments[] = {matrix, &ranks, &costs, &device->task.columns};
     return device_alloc(device, mark_bytes, &matrix->ends, err) &&
-           device_alloc(device, ((size_t)matrix->warps + 1) * sizeof(int), &matrix->first_ranks, err) &&
+           device_alloc(device, ((size_t)matrix->warps + 1) * sizeof(WarpStart), &matrix->starts, err) &&
+           device_alloc_temporary(device, ((size_t)matrix->chunks + 1) * sizeof(int), &costs, err) &&
            device_alloc(device, (blocks + 1) * sizeof(int), &matrix->first_blocks, err) &&
            device_alloc(device, blocks * sizeof(uint64_t), &matrix->carries, err) &&
            (!task->empty_rows || (device_alloc(device, row_bytes, &matrix->row_list, err) &&
@@ -47,16 +51,10 @@ bool segmented_plan(Device *device, Segmented *own, Error *err) {
            device_fill(device, matrix->carries, 0xFF, blocks * sizeof(uint64_t), err) &&
            launch_threads(device, "mark_rows", task->rows, arguments, err) &&
            (!ranks || prefix_sums(device, ranks, task->rows, NULL, err)) &&
-           launch_threads(device, "find_starts", MAX(ranks ? task->rows : 0, matrix->warps + 1), arguments, err);
-}
-
-// Repeated products gain from the part of the matrix that can stay in L2 beside x and y. On Hopper a line may lie in
-// both halves of L2, so under half of it counts.
-int kept_chunks(const Device *device, int64_t matrix_bytes) {
-    const Task *task = &device->task;
-    double vectors = (double)precision_bytes(task->precision) * (double)(task->rows + task->cols);
-    double room = 0.45 * (double)device->gpu.l2_bytes - vectors;
-    return (int)(KEPT_PERIOD * MIN(MAX(room, 0) / (double)(matrix_bytes + 1), 1));
+           launch_threads(device, "weigh_chunks", 32L * matrix->chunks, arguments, err) &&
+           prefix_sums(device, costs, matrix->chunks, NULL, err) &&
+           launch_threads(device, "find_starts", MAX(ranks ? task->rows : 0, matrix->warps + 1), arguments, err) &&
+           launch_threads(device, "find_first_blocks", own->launch.blocks + 1, arguments, err);
 }
 
 static bool plan(Device *device, Error *err) {
@@ -64,7 +62,7 @@ static bool plan(Device *device, Error *err) {
     if (!segmented_plan(device, own, err))
         return false;
     int64_t entry_bytes = (int64_t)(sizeof(int) + precision_bytes(device->task.precision));
-    own->segments.kept = kept_chunks(device, entry_bytes * device->task.nnz + device->held_bytes);
+    own->segments.kept = kept_parts(device, entry_bytes * device->task.nnz + device->held_bytes);
     return true;
 }
 

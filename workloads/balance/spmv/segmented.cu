@@ -30,13 +30,19 @@ struct GivenEntries {
         load(work.values, chunk, policy, values);
     }
 
-    __device__ __forceinline__ void gather(void *, const Real *x, Real (&gathered)[LANE_ENTRIES]) {
+    __device__ __forceinline__ void start(int) {}
+
+    __device__ __forceinline__ void find_columns(void *, unsigned (&found)[LANE_ENTRIES]) {
 #pragma unroll
         for (int i = 0; i < LANE_ENTRIES; i++)
-            gathered[i] = __ldg(x + columns[i]);
+            found[i] = columns[i];
+    }
+
+    INLINE int shift(int) {
+        return 0;
     }
 };
 
 extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT) run(Segments matrix, WorkArgument work) {
-    multiply_chunks(matrix, work, warp_in_block(), GivenEntries{matrix, work});
+    multiply_chunks(matrix, work, GivenEntries{matrix, work});
 }

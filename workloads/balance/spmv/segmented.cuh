@@ -6,117 +6,70 @@
 //
 // `Entries` says where a chunk comes from:
 //     STRIPED                               a lane has entries lane, lane + 32, …, and not 8 lane, 8 lane + 1, …
-//     fetch_columns(chunk, CachePolicy)     starts the loads for the next `gather`
+//     start(chunk)                          comes first
+//     fetch_columns(chunk, CachePolicy)     starts the loads for `find_columns`
 //     fetch_values(chunk, CachePolicy)      starts the loads of `values`
-//     gather(buffer, x, Real (&)[8])        x for the lane's entries; it may use the warp's buffer
+//     find_columns(buffer, unsigned (&)[8]) gives the columns of the last chunk fetched; it may use the warp's buffer
+//     shift(i)                              a constant to add to the i-th of them
 #pragma once
 
-#include "workloads/balance/products/common.cuh"
-#include "workloads/balance/spmv/segmented.h"
+#include "workloads/balance/spmv/stretches.cuh"
 
-constexpr int LANE_ENTRIES = CHUNK_ENTRIES / 32, WARPS = BLOCK / 32;
 constexpr unsigned long long NO_CARRY = ~0ull, CARRY_DEADLINE_NS = 10000000000ull;
 
-INLINE int first_chunk(const Segments &matrix, unsigned long long warp) {
-    return (int)(warp * matrix.warp_chunks >> 32);
-}
-
-// `ranks` is NULL, or gets 1 for each row that has entries.
-extern "C" __global__ void mark_rows(Segments matrix, int *ranks) {
-    long long row = grid_thread();
-    if (row >= matrix.rows)
-        return;
-    int last = matrix.offsets[row + 1] - 1;
-    bool has_entries = last >= matrix.offsets[row];
-    if (has_entries)
-        atomicOr(matrix.ends + last / 32, 1u << last % 32);
-    if (ranks)
-        ranks[row] = has_entries;
-}
-
-extern "C" __global__ void find_starts(Segments matrix, const int *ranks) {
-    long long i = grid_thread();
-    if (ranks && i < matrix.rows)
-        matrix.row_list[ranks[i + 1] > ranks[i] ? ranks[i] : matrix.ranked_rows + (i - ranks[i])] = (int)i;
-    if (i > matrix.warps)
-        return;
-    long long entry = (long long)first_chunk(matrix, i) * CHUNK_ENTRIES;
-    int row = entry < matrix.nnz ? row_of_entry(matrix.offsets, matrix.rows, entry) : matrix.rows, block = i / WARPS;
-    matrix.first_ranks[i] = ranks ? ranks[row] : row;
-    if (i % WARPS == 0)
-        matrix.first_blocks[block] =
-            row == matrix.rows ? block : last_at_most(0, block, matrix.offsets[row] / CHUNK_ENTRIES, [&](int other) {
-                return first_chunk(matrix, other * WARPS);
-            });
-}
-
-// From entries lane, lane + 32, … to entries 8 lane, 8 lane + 1, …. Pieces of 16 bytes swap places so that no two
-// lanes meet in a bank.
+// From entries lane, lane + 32, … to entries 8 lane, 8 lane + 1, …, 512 bytes at a time. Pieces of 16 bytes swap places
+// so that no two lanes meet in a bank.
 INLINE void transpose(Real (&products)[LANE_ENTRIES], Real *buffer) {
-    constexpr int PIECE = 16 / sizeof(Real), PIECES = LANE_ENTRIES / PIECE;
-    unsigned lane = threadIdx.x % 32;
-    __syncwarp();
+    constexpr int PIECE = 16 / sizeof(Real), PIECES = LANE_ENTRIES / PIECE, READERS = 32 / PIECES;
+    unsigned lane = threadIdx.x % 32, reader = lane % READERS;
+    Vector<Real, PIECE> pieces[PIECES];
+#pragma unroll
+    for (int turn = 0; turn < PIECES; turn++) {
+        __syncwarp();
+#pragma unroll
+        for (int i = 0; i < PIECE; i++)
+            buffer[32 * i + (lane ^ (32 * i + lane) / (8 * PIECE) % PIECES * PIECE)] = products[turn * PIECE + i];
+        __syncwarp();
+#pragma unroll
+        for (int i = 0; i < PIECES; i++)
+            if (turn == 0 || lane / READERS == turn)
+                pieces[i] = ((const Vector<Real, PIECE> *)buffer)[reader * PIECES + (i ^ reader * PIECES / 8 % PIECES)];
+    }
 #pragma unroll
     for (int i = 0; i < LANE_ENTRIES; i++)
-        buffer[32 * i + (lane ^ (32 * i + lane) / (8 * PIECE) % PIECES * PIECE)] = products[i];
-    __syncwarp();
-#pragma unroll
-    for (int i = 0; i < PIECES; i++) {
-        auto piece = ((const Vector<Real, PIECE> *)buffer)[lane * PIECES + (i ^ lane * PIECES / 8 % PIECES)];
-#pragma unroll
-        for (int j = 0; j < PIECE; j++)
-            products[i * PIECE + j] = piece.of[j];
-    }
+        products[i] = pieces[i / PIECE].of[i % PIECE];
 }
 
-// Leaves the sums of the rows that end in the chunk in `sums`, and gives their number. `carry` comes in as the part of
-// the first that came before, and goes out as the part of the next, in lane 0.
-INLINE int sum_rows(const Real (&products)[LANE_ENTRIES], unsigned ends, Real &carry, Real *sums) {
-    int lane = threadIdx.x % 32;
-    unsigned enders = __ballot_sync(FULL_WARP, ends);
-    int count = __popc(enders), place = __popc(enders << (31 - lane)) - 1;
-    Real sum = carry, first = 0;
-    __syncwarp();
-    if (__any_sync(FULL_WARP, ends & (ends - 1))) {
-        place = sum_below(__popc(ends), lane);
-        count = __shfl_sync(FULL_WARP, place, 31);
-        place -= __popc(ends);
-        Real *next = sums + place;
+// Adds up a lane's products. It gives what follows its last row's end, and leaves the sum up to its first in `first`.
+// The other rows' sums go to `later`, with their number in the lane.
+template <class Later>
+INLINE Real sum_lane(const Real (&products)[LANE_ENTRIES], unsigned ends, Real sum, Real &first, Later later) {
+    int count = 0;
 #pragma unroll
-        for (int i = 0; i < LANE_ENTRIES; i++) {
-            sum += products[i];
-            if (ends >> i & 1) {
-                *next++ = sum;
-                sum = 0;
-            }
-        }
-        first = ends ? sums[place] : 0;
-    } else {
-#pragma unroll
-        for (int i = 0; i < LANE_ENTRIES; i++) {
-            sum += products[i];
-            first = ends >> i & 1 ? sum : first;
-            sum = ends >> i & 1 ? 0 : sum;
+    for (int i = 0; i < LANE_ENTRIES; i++) {
+        sum += products[i];
+        if (ends >> i & 1) {
+            if (count++ == 0)
+                first = sum;
+            else
+                later(count - 1, sum);
+            sum = 0;
         }
     }
-    // The scan stops once it has spanned the longest run of lanes that end no row.
-    int reach = lane - nearest_mark(enders);
+    return sum;
+}
+
+// A segmented scan of what follows each lane's last row. It gives a lane what the lanes before it have of its first
+// row, and lane 0 what the chunk has of the row after its last. It stops once it has spanned the longest row.
+INLINE Real pass_sums_on(Real sum, unsigned enders) {
+    int lane = threadIdx.x % 32, reach = lane - nearest_mark(enders);
     unsigned unspanned = ~enders;
 #pragma unroll
     for (int by = 1; by < 32 && unspanned; unspanned &= unspanned << by, by *= 2) {
         Real below = __shfl_up_sync(FULL_WARP, sum, by);
         sum += by <= reach ? below : 0;
     }
-    Real before = __shfl_sync(FULL_WARP, sum, lane - 1);
-    if (ends)
-        sums[place] = lane > 0 ? first + before : first;
-    carry = lane == 0 ? before : 0;
-    __syncwarp();
-    return count;
-}
-
-INLINE int row_of_rank(const Segments &matrix, int rank) {
-    return matrix.row_list ? __ldg(matrix.row_list + rank) : rank;
+    return __shfl_sync(FULL_WARP, sum, lane - 1);
 }
 
 // Blocks start in order and pass their carries on before they wait, so one is always on its way. Taking it clears it.
@@ -167,30 +120,89 @@ INLINE void join_warps(const Segments &matrix, const WorkArgument &work, const R
                      work.beta);
 }
 
+// Finishes the rows that end in a chunk, from `rank` on, and gives their number. `carry` comes in as the part of the
+// first that came before, and goes out as the part of the next, in lane 0. Given a `head`, the first row goes there.
+// `row` is that of rank + lane.
+INLINE int finish_rows(const Segments &matrix, const WorkArgument &work, const Real (&products)[LANE_ENTRIES],
+                       unsigned ends, int rank, int row, Real &carry, Real *sums, Remainder *head) {
+    int lane = threadIdx.x % 32;
+    unsigned enders = __ballot_sync(FULL_WARP, ends);
+    int count = __popc(enders), place = __popc(enders << (31 - lane)) - 1;
+    auto store = [&](int of_row, Real sum) { store_scaled(work.y + of_row, sum, work.alpha, work.beta); };
+    Real first = 0, last = carry;
+    bool buffered = false; // for coalesced stores, where lanes end several rows
+    if (__any_sync(FULL_WARP, ends & (ends - 1))) {
+        place = sum_below(__popc(ends), lane);
+        count = __shfl_sync(FULL_WARP, place, 31);
+        place -= __popc(ends);
+        buffered = count <= WARP_BUFFER_BYTES / sizeof(Real);
+        __syncwarp();
+        if (buffered)
+            last = sum_lane(products, ends, carry, first, [&](int i, Real sum) { sums[place + i] = sum; });
+        else
+            last = sum_lane(products, ends, carry, first,
+                            [&](int i, Real sum) { store(row_of_rank(matrix, rank + place + i), sum); });
+    } else {
+#pragma unroll
+        for (int i = 0; i < LANE_ENTRIES; i++) {
+            last += products[i];
+            first = ends >> i & 1 ? last : first;
+            last = ends >> i & 1 ? 0 : last;
+        }
+    }
+    Real before = pass_sums_on(last, enders);
+    first += lane > 0 ? before : 0;
+    carry = lane == 0 ? before : 0;
+    if (!buffered) {
+        row = !matrix.row_list ? rank + place
+              : count <= 32    ? __shfl_sync(FULL_WARP, row, place)
+              : ends           ? row_of_rank(matrix, rank + place)
+                               : 0;
+        if (ends && head && place == 0)
+            *head = {first, 0, row};
+        else if (ends)
+            store(row, first);
+        return count;
+    }
+    if (ends)
+        sums[place] = first;
+    __syncwarp();
+    if (head && lane == 0)
+        *head = {sums[0], 0, row};
+    else if (lane < count)
+        store(row, sums[lane]);
+#pragma unroll 1
+    for (int i = lane + 32; i < count; i += 32)
+        store(row_of_rank(matrix, rank + i), sums[i]);
+    return count;
+}
+
 template <class Entries>
-INLINE void multiply_chunks(const Segments &matrix, const WorkArgument &work, int own_warp, Entries entries) {
+INLINE void multiply_chunks(const Segments &matrix, const WorkArgument &work, Entries entries) {
     extern __shared__ __align__(16) char dynamic_shared[];
     __shared__ Remainder remainders[WARPS];
     __shared__ int2 first_blocks;
-    int lane = threadIdx.x % 32, warp = blockIdx.x * WARPS + own_warp;
-    int chunk = first_chunk(matrix, warp), end = first_chunk(matrix, warp + 1);
-    Real *buffer = (Real *)dynamic_shared + own_warp * CHUNK_ENTRIES, carry = 0;
-    Remainder &remainder = remainders[own_warp];
+    int lane = threadIdx.x % 32, warp = warp_in_block();
+    WarpStart start = matrix.starts[blockIdx.x * WARPS + warp + min(lane, 1)];
+    int chunk = __shfl_sync(FULL_WARP, start.chunk, 0), end = __shfl_sync(FULL_WARP, start.chunk, 1);
+    int rank = __shfl_sync(FULL_WARP, start.rank, 0);
+    Real *buffer = (Real *)(dynamic_shared + warp * WARP_BUFFER_BYTES), carry = 0;
     unsigned next_ends = 0;
-    auto policy = [&](int of_chunk) { return cache_policy(of_chunk % (unsigned)KEPT_PERIOD < matrix.kept); };
     auto fetch_columns = [&](int of_chunk) {
-        entries.fetch_columns(of_chunk, policy(of_chunk));
-        next_ends = load_streaming((const unsigned char *)matrix.ends + (32u * of_chunk + lane), policy(of_chunk));
+        CachePolicy policy = part_policy(of_chunk, matrix.kept);
+        entries.fetch_columns(of_chunk, policy);
+        next_ends = load_streaming((const unsigned char *)matrix.ends + (32u * of_chunk + lane), policy);
     };
     if (chunk < end) {
-        entries.fetch_values(chunk, policy(chunk));
+        entries.start(chunk);
+        entries.fetch_values(chunk, part_policy(chunk, matrix.kept));
         fetch_columns(chunk);
     }
-    int rank = __ldg(matrix.first_ranks + warp);
     if (threadIdx.x == 0)
         first_blocks = make_int2(matrix.first_blocks[blockIdx.x], matrix.first_blocks[blockIdx.x + 1]);
     if (lane == 0)
-        remainder.head_row = -1;
+        remainders[warp].head_row = -1;
+    __syncwarp();
     for (long long i = matrix.ranked_rows + grid_thread(); i < matrix.rows; i += gridDim.x * BLOCK)
         store_scaled(work.y + matrix.row_list[i], (Real)0, work.alpha, work.beta);
 
@@ -198,16 +210,19 @@ INLINE void multiply_chunks(const Segments &matrix, const WorkArgument &work, in
 #pragma unroll 1
     for (; chunk < end; chunk++) {
         Real products[LANE_ENTRIES];
-        unsigned ends = next_ends;
-        entries.gather(buffer, work.x, products);
-        int row = row_of_rank(matrix, min(rank + lane, matrix.rows - 1));
+        unsigned ends = next_ends, columns[LANE_ENTRIES];
+        entries.find_columns(buffer, columns);
         if (chunk + 1 < end)
             fetch_columns(chunk + 1);
 #pragma unroll
         for (int i = 0; i < LANE_ENTRIES; i++)
+            products[i] = __ldg(work.x + columns[i] + Entries::shift(i));
+        int row = row_of_rank(matrix, min(rank + lane, matrix.rows - 1));
+#pragma unroll
+        for (int i = 0; i < LANE_ENTRIES; i++)
             products[i] *= entries.values[i];
         if (chunk + 1 < end)
-            entries.fetch_values(chunk + 1, policy(chunk + 1));
+            entries.fetch_values(chunk + 1, part_policy(chunk + 1, matrix.kept));
         if (!__any_sync(FULL_WARP, ends)) {
 #pragma unroll
             for (int i = 0; i < LANE_ENTRIES; i++)
@@ -221,21 +236,15 @@ INLINE void multiply_chunks(const Segments &matrix, const WorkArgument &work, in
         }
         if (Entries::STRIPED)
             transpose(products, buffer);
-        int count = sum_rows(products, ends, carry, buffer);
-        if (!ended && lane == 0)
-            remainder = {buffer[0], 0, row};
-        else if (lane < count)
-            store_scaled(work.y + row, buffer[lane], work.alpha, work.beta);
-#pragma unroll 1
-        for (int i = lane + 32; i < count; i += 32)
-            store_scaled(work.y + row_of_rank(matrix, rank + i), buffer[i], work.alpha, work.beta);
-        rank += count;
+        rank +=
+            finish_rows(matrix, work, products, ends, rank, row, carry, buffer, ended ? nullptr : remainders + warp);
         ended = true;
         spread = false;
     }
     carry = warp_sum(carry);
+    __syncwarp();
     if (lane == 0)
-        remainder.tail = carry;
+        remainders[warp].tail = carry;
     __syncthreads();
     if (threadIdx.x < 32)
         join_warps(matrix, work, remainders, first_blocks);

@@ -5,6 +5,7 @@
 // products' magnitudes, in any order of addition (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1).
 #include "base/host.h"
 #include "base/sum.h"
+#include "data/capacity.h"
 #include "workloads/balance/users/users.h"
 
 #include <float.h>
@@ -61,9 +62,10 @@ static void multiply_rows(int64_t begin, int64_t end, void *state) {
 static bool multiply(Problem *problem, Pass pass, Product *product, Error *err) {
     const Csr *matrix = problem->matrix;
     uint64_t seed = problem->job->options->seed;
-    size_t y_bytes = (size_t)problem->result.count * sizeof(double);
+    int64_t rows = problem->result.count;
     *product = (Product){problem, pass == PASS_EXACT ? random_reals(matrix->nnz, pass, seed, 1) : NULL,
-                         random_reals(matrix->cols, pass, seed, 2), xmalloc(y_bytes), xmalloc(y_bytes)};
+                         random_reals(matrix->cols, pass, seed, 2), large_array(rows, sizeof(double)),
+                         large_array(rows, sizeof(double))};
     product->values = product->integers ? product->integers : matrix->values;
     parallel_ranges(matrix->rows, rows_per_task(problem), multiply_rows, product);
     // |x| is at least a half, so this also finds a value that is itself too large.
