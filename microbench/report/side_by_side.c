@@ -1,4 +1,5 @@
 // Records of several GPUs: a table for each class, with a column for each GPU.
+#include "report/side_by_side.h"
 #include "base/names.h"
 #include "microbench/report/tables.h"
 
@@ -91,8 +92,7 @@ static void tabulate(const Grid *grid, size_t index, const Section *const *secti
         if (!has_columns) {
             TABLE_COLUMNS(table, ALIGN_LEFT, "name", shows_opt ? "level" : NULL);
             for (size_t i = 0; i < count; i++)
-                table_column(table, ALIGN_RIGHT, "%s%s", *sections[i]->gpu ? sections[i]->gpu : sections[i]->arch,
-                             *sections[i]->gpu ? "" : ", static");
+                section_column(table, sections[i]);
         }
         has_columns = true;
         table_row(table);

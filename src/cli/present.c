@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "record/record.h"
+#include "report/side_by_side.h"
 
 #include <math.h>
 
@@ -127,11 +128,11 @@ static const Suite *suite_of(const Section *section) {
     return suite ? suite : &unknown;
 }
 
-// The sections of a suite that sets its GPUs side by side; otherwise none. The caller frees the array.
+// The sections of the same suite. The caller frees the array.
 static const Section **peers_of(const Records *records, const Section *section, size_t *count) {
     const Section **peers = NULL;
     *count = 0;
-    for (size_t i = 0; i < records_section_count(records) && suite_of(section)->side_by_side; i++)
+    for (size_t i = 0; i < records_section_count(records); i++)
         if (equal(records_section(records, i)->suite, section->suite))
             *PUSH(peers, *count) = records_section(records, i);
     return peers;
@@ -141,9 +142,16 @@ static void present_section(Records *records, const Section *section, View view,
     const Suite *suite = suite_of(section);
     size_t peer_count;
     SCOPED_FREE const Section **peers = peers_of(records, section, &peer_count);
-    if (peer_count > 1 && peers[0] == section) {
+    size_t gpu_count = 0;
+    for (size_t i = 0; i < peer_count; i++)
+        gpu_count += *peers[i]->gpu != '\0';
+    bool has_own = suite->side_by_side && peer_count > 1;
+    if ((has_own || (gpu_count > 1 && view == VIEW_FULL)) && peers[0] == section) {
         report_heading(report, "%s, side by side", section->suite);
-        suite->side_by_side(records, peers, peer_count, view == VIEW_SUMMARY, report);
+        if (has_own)
+            suite->side_by_side(records, peers, peer_count, view == VIEW_SUMMARY, report);
+        else
+            tabulate_side_by_side(records, peers, peer_count, report);
         records_select(records, section);
     }
     SCOPED_FREE char *machine = machine_of(section);
@@ -151,7 +159,7 @@ static void present_section(Records *records, const Section *section, View view,
     if (!*section->gpu && *section->arch)
         report_text(report,
                     "These figures are static: they come from compiling and analysis, and nothing ran on a GPU.");
-    if (view == VIEW_FULL && peer_count < 2)
+    if (view == VIEW_FULL && !has_own)
         call(suite->tabulate ? suite->tabulate : tabulate_plainly, records, report);
     call(suite->summarise, records, report);
 }

@@ -46,8 +46,8 @@ typedef struct Suite {
     // its records. Its report comes last, and goes to standard error where the format is for data.
     bool (*finish)(Records *records, const Options *options, Report *report, Error *err);
 
-    // For records of several GPUs: tables with a column for each section, in place of each one's `tabulate`. It selects
-    // the sections itself. With `brief`, for `show --summary`, it leaves the long tables out.
+    // Optional. For records of several GPUs: tables with a column for each section, in place of each one's `tabulate`.
+    // It selects the sections itself. With `brief`, for `show --summary`, it leaves the long tables out.
     void (*side_by_side)(Records *records, const Section *const *sections, size_t count, bool brief, Report *report);
 } Suite;
 

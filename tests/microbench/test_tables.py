@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import made_up
 from microbench import machine
 
 
@@ -47,6 +48,15 @@ def test_several_gpus_get_a_column_each(gpuchar, records, tmp_path):
     table = gpuchar.run("show", records, other, "--class", "opcode,wmma", "--format", "markdown").stdout
     for row in ["name | GPU A | GPU B", "FFMA | 17.0 | 6.0", "FADD | 14.0 | -", f"{machine.WMMA} | 104.0 | 40.0"]:
         assert f"| {row} |" in table
+
+
+def test_so_do_those_of_any_other_suite(gpuchar, tmp_path):
+    def save(gpu, times):
+        results = [made_up.result("later", "copy", variant, us, input="a") for variant, us in times.items()]
+        return machine.save(tmp_path / gpu, results, gpu)
+
+    table = gpuchar.run("show", save("A", {"fast": 2, "slow": 9}), save("B", {"slow": None, "fast": 1.5})).stdout
+    assert re.search(r"case +unit +A +B\n.*\na copy fast +us +2\.00 +1\.50\na copy slow +us +9\.00 +failed\n", table)
 
 
 @pytest.mark.slow
