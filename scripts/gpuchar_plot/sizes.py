@@ -45,7 +45,7 @@ def draw_sizes(cases: pd.DataFrame, title: str, unit: str, figure: Figure) -> No
             axes.plot(line["size"], line["value"], **look)
         won = winners(rows)
         axes.scatter(won["size"], won["value"], 60, "none", edgecolors=won["variant"].map(style.colour), zorder=3)
-        style.log_axis(axes.xaxis, rows["size"], base=2)
+        style.log_axis(axes.xaxis, rows["size"])
         style.log_axis(axes.yaxis, rows["value"])
         axes.set_title(style.shorten(str(group)))
         axes.grid()

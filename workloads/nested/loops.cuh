@@ -7,6 +7,7 @@
 //     Loop    apply(const App &, const Loop &, Element, Total &)    an inner loop keeps the item
 //     void    finish(const App &, const Loop &, Total)              under SUMS: takes each part of an item's total
 //     ITEMS                                                         iterations that a thread has in flight
+//     constants                                                     optional: __constant__ data from its Scenario
 // A child may start before its parent ends and sees none of its writes. Which loops are found must not depend on the
 // order of execution, since `ideal` replays them. The host defines DEPTH, the most loops inside one another.
 #pragma once

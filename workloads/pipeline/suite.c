@@ -1,7 +1,7 @@
 // How should a chain of stages be mapped to the SMs?
 //
 // Each pipeline is a job. Every model runs the same stage code on the same queues, is tuned by the same search, and is
-// then timed afresh, in turns with the others. `plain` does the same work with none of that.
+// then timed afresh, in turns with the others. `plain` is tuned and timed alike, but has no queues.
 // The result depends on how much work an item is: a hop through a queue costs microseconds, as a launch does.
 //
 // After Zheng, Oh, Zhai, Shen, Yi and Chen, "VersaPipe: A Versatile Programming Framework for Pipelined Computing on
