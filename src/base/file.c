@@ -1,5 +1,8 @@
 #include "base/file.h"
 
+#include "base/protect.h"
+#include "base/stamp.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -15,7 +18,7 @@ bool file_read(const char *path, Text *text, Error *err) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return FAIL(err, "%s: %s", path, strerror(errno));
-    struct stat status;
+    struct stat status = {0}, after = {0};
     bool fits = fstat(descriptor, &status) != 0 || status.st_size <= FILE_LIMIT_BYTES;
     char chunk[1 << 16];
     ssize_t count = 0;
@@ -24,7 +27,12 @@ bool file_read(const char *path, Text *text, Error *err) {
         fits = text->length <= FILE_LIMIT_BYTES;
     }
     int cause = errno;
+    fstat(descriptor, &after);
     close(descriptor);
+    // The kernel's own files have no size, and any time.
+    if (S_ISREG(status.st_mode) && MAX(status.st_size, after.st_size) > 0 &&
+        (after.st_size != status.st_size || memcmp(&after.st_mtim, &status.st_mtim, sizeof after.st_mtim) != 0))
+        return FAIL(err, "%s " CHANGED_WHILE_READ, path);
     if (!fits)
         return FAIL(err, "%s: larger than the limit of %s", path, human_bytes(FILE_LIMIT_BYTES).text);
     return count == 0 || FAIL(err, "%s: %s", path, strerror(cause));
@@ -63,6 +71,8 @@ bool file_replace(const char *path, const void *bytes, size_t count, Error *err)
 
 bool file_replace_pieces(const char *path, const FilePiece *pieces, size_t count, Error *err) {
     unsigned long long tag;
+    if (!check_not_input(path, err))
+        return false;
     if (getrandom(&tag, sizeof tag, 0) != sizeof tag)
         return FAIL(err, "%s: %s", path, strerror(errno));
     SCOPED_FREE char *partial = xformat("%s.%llx.part", path, tag);

@@ -3,13 +3,14 @@
 
 #include "base/text.h"
 
-// Appends the file's bytes to `text`. Refuses a file over 1 GiB.
+// Appends the file's bytes to `text`. Refuses a file over 1 GiB, or one that changes meanwhile.
 bool file_read(const char *path, Text *text, Error *err);
 
 // file_read for what a person typed: drops a UTF-8 byte-order mark, turns CRLF into LF, and refuses NUL bytes (UTF-16).
 bool file_read_text(const char *path, Text *text, Error *err);
 
-// Writes beside `path` and renames, so that a reader sees the old file or the whole new one.
+// Writes beside `path` and renames, so that a reader sees the old file or the whole new one. It refuses to replace a
+// protected input.
 bool file_replace(const char *path, const void *bytes, size_t count, Error *err);
 
 // The same for contents that lie in several places.

@@ -29,6 +29,10 @@ def folder(tmp_path):
         "a.cu": '#include "headers/near.h"\n',
         "a.cuh": '#define HEADER "headers/near.h"\n#include HEADER\n',
         "a.json": json.dumps(LAUNCH | {"arguments": [BUFFER]}),
+        "b.cu": "#include <near.h>\n",
+        "flagged.json": json.dumps(
+            LAUNCH | {"source": "b.cu", "includes": [], "nvcc_flags": ["-Iheaders"], "arguments": []}
+        ),
         "x.bin": "1234",
         "headers/near.h": '  #  include "deep.h"\n',
         "headers/deep.h": "#error first\n",
@@ -56,6 +60,9 @@ def folder(tmp_path):
         (["pipeline", "--config", "a.json"], "a.json"),
         (["spill", "a.json"], "x.bin"),
         (["spill", "a.json"], "a.cu"),
+        (["spill", "flagged.json"], "headers/deep.h"),
+        (["spill", "--init", "a.cu"], "a.cu"),
+        (["sweep", "g.el", "--baseline", "a.cu"], "headers/deep.h"),
         *((command, "headers/deep.h") for command in USERS_CODE.values()),
     ],
 )

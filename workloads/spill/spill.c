@@ -37,14 +37,15 @@ static const Axis axes[] = {
     {"regs", AXIS_INTEGERS, "register caps, in place of the occupancy steps", .min = MIN_REGISTERS,
      .max = MAX_REGISTERS},
     {"latency", AXIS_TEXT, "records of gpuchar latency, for the predictor", "FILE", .path = PATH_READ},
-    {"emit", AXIS_TEXT, "write the winner's PTX and cubin here", "DIR"},
+    {"emit", AXIS_TEXT, "write the winner's PTX and cubin here", "DIR", .path = PATH_WRITTEN},
     {"init", AXIS_TEXT, "write a launch file for the kernel in this .cu or .ptx file: LAUNCH.json, or NAME.launch.json",
-     "FILE"},
+     "FILE", .path = PATH_READ},
     {"entry", AXIS_TEXT, "with --init: the kernel, such as blur or 'scan<float, 4>'", "NAME"},
     {"define", AXIS_TEXTS, "with --init: a macro", "NAME[=VALUE]", .letter = 'D'},
     {"include", AXIS_TEXTS, "with --init: a folder of headers", "DIR", .letter = 'I'},
     {"nvcc-flags", AXIS_TEXT, "with --init: the flags that you give nvcc, in quotes", "FLAGS"},
-    {"compile-commands", AXIS_TEXT, "with --init: take those flags from this compile_commands.json", "FILE"},
+    {"compile-commands", AXIS_TEXT, "with --init: take those flags from this compile_commands.json", "FILE",
+     .path = PATH_READ},
     {0},
 };
 
@@ -105,6 +106,18 @@ static bool plan_init(Plan *jobs, const Options *options, Error *err) {
     return true;
 }
 
+// Those of nvcc's -I. A header that only compile_commands.json leads to is seen by its effect on the PTX.
+static void add_flagged_folders(Invocation *invocation) {
+    const Strings *flags = &invocation->nvcc_flags;
+    for (size_t i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+        if (!starts_with(flag, "-I"))
+            continue;
+        const char *folder = flag[2] || i + 1 == flags->count ? flag + 2 : flags->items[i + 1];
+        strings_add(&invocation->includes, "%s/%s", *folder == '/' ? "" : invocation->nvcc_folder, folder);
+    }
+}
+
 static bool plan_launch(Plan *jobs, const char *path, Strings *planned, Error *err) {
     if (is_source(path))
         return FAIL_AS(err, ERROR_USAGE, "%s is a source, not a launch file; write one with: gpuchar spill --init %s",
@@ -120,6 +133,7 @@ static bool plan_launch(Plan *jobs, const char *path, Strings *planned, Error *e
     for (size_t i = 0; i < invocation.buffer_count; i++)
         bytes += (double)invocation.buffers[i].bytes;
     PlannedJob *job = plan_kernel(jobs, input, invocation.name, json_set_text(cJSON_CreateObject(), "launch", path));
+    add_flagged_folders(&invocation);
     plan_source(job, invocation.file, &invocation.includes);
     plan_memory(job, 2 * bytes, 3 * bytes);
     return true;

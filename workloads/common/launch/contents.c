@@ -1,6 +1,5 @@
 #include "workloads/common/launch/contents.h"
 
-#include "base/protect.h"
 #include "base/stamp.h"
 
 #include <errno.h>
@@ -80,7 +79,6 @@ static bool fill_from_file(const LaunchReader *reader, const Elements *elements,
     SCOPED_FREE char *path = field_path(reader, elements->contents, field, false, err);
     if (!path)
         return false;
-    protect_input(path);
     const Strings paths = {&path, data != NULL};
     FileStamp stamp = files_stamp(&paths);
     FILE *file = fopen(path, "rbe");

@@ -1,6 +1,7 @@
 #include "workloads/common/launch/fields.h"
 
 #include "base/host.h"
+#include "base/protect.h"
 #include "workloads/common/launch/contents.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@ char *field_path(const LaunchReader *reader, const cJSON *item, const char *fiel
     }
     char *path = xformat("%s%s", *name == '/' ? "" : reader->folder, name);
     struct stat status;
+    protect_input(path);
     if (stat(path, &status) != 0)
         error_set(err, ERROR_FAILED, "%s: %s: %s (paths start at the launch file's folder)", field, path,
                   strerror(errno));
