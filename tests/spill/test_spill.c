@@ -1,4 +1,5 @@
 #include "base/process.h"
+#include "regdem/ptx/mangling.h"
 #include "tests/unit.h"
 #include "workloads/spill/kernels.h"
 #include "workloads/spill/kernels/md5.h"
@@ -126,6 +127,21 @@ static void structs_are_laid_out_as_c_does(UNUSED_STATE) {
     assert_memory_equal(invocation.buffers[0].initial, ((int[]){9, 9}), 2 * sizeof(int));
 }
 
+static void mangled_names_give_the_instance_and_its_types(UNUSED_STATE) {
+    static const char *const names[][3] = {
+        {"plain", "plain", ""},
+        {"_ZN3dsp6smoothIfLi24EEEvPKT_PS1_i", "dsp::smooth<float, 24>", "float const*; float*; int"},
+        {"_ZN36_GLOBAL__N__4bab6e0a_4_c_cu__Z1fPKfi1kILi3EEEvPfi", "k<3>", "float*; int"},
+        {"_Z1kIiENSt9enable_ifILb1EvE4typeESt4pairIT_fE", "k<int>", "std::pair<int, float>"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        SCOPED(strings_free) Strings types = parameter_types(names[i][0]);
+        SCOPED_FREE char *instance = instance_name(names[i][0]), *list = strings_join(&types, "; ");
+        assert_string_equal(instance, names[i][1]);
+        assert_string_equal(list, names[i][2]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(halves_round_to_nearest_even),
@@ -134,6 +150,7 @@ int main(void) {
         cmocka_unit_test(neighbour_lists_match_brute_force),
         cmocka_unit_test(steps_are_the_highest_caps_that_admit_a_block),
         cmocka_unit_test(references_refuse_unwritten_and_wrong_output),
+        cmocka_unit_test(mangled_names_give_the_instance_and_its_types),
         cmocka_unit_test(structs_are_laid_out_as_c_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

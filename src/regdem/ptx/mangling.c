@@ -51,8 +51,10 @@ char *instance_name(const char *mangled) {
         return unmangled_name(mangled);
     for (char *at; (at = strstr(declaration, anonymous));)
         memmove(at, at + strlen(anonymous), strlen(at + strlen(anonymous)) + 1);
-    const char *start = declaration + (starts_with(declaration, "void ") ? strlen("void ") : 0);
-    return xformat("%.*s", (int)(parameter_list(start) - start), start);
+    const char *end = parameter_list(declaration),
+               *blank = last_outside(declaration, end, ' '); // after a result's type
+    const char *start = blank ? blank + 1 : declaration;
+    return xformat("%.*s", (int)(end - start), start);
 }
 
 char *own_name(const char *mangled) {
