@@ -2,8 +2,8 @@
 //
 // Each application is written once, as parents that find loops. A mode decides who runs a loop: the parent, the next
 // kernel by way of a list, a kernel launched from the device, or blocks launched into the running kernel.
-// Each mode gets its own best threshold and shape
-// from trial samples, and is then timed afresh. Counts come from separate kernels, which are not timed.
+// Each mode gets its own best threshold and shape from trial samples, and is then timed afresh. Counts come from
+// separate kernels, which are not timed.
 // The verdict depends on how well the parent runs the loops that it keeps: see flat-warp and --share.
 //
 // After Wang, Rubin, Sidelnik and Yalamanchili, "Dynamic Thread Block Launch", ISCA 2015.
