@@ -10,7 +10,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) prepare(TilesArgument given,
 static_assert(sizeof(Work) <= sizeof(WorkArgument), "Work must be MatrixWork");
 extern "C" __global__ void __launch_bounds__(BLOCK) run(TilesArgument given, Work work) {
 #ifdef WORK_SCALES
-    // Alpha and beta cost a small matrix up to 4%, so 1 and 0 are compiled in. Only an emitted project has others.
+    // The usual 1 and 0 are compiled in, which takes a branch out of each tile. Only an emitted project has others.
 #ifdef ANY_SCALARS
     if (scalar_value<Real>(work.alpha) != 1 || scalar_value<Real>(work.beta) != 0)
         return schedule_run(work, tiles_from(given), blockIdx.x, gridDim.x);
