@@ -45,6 +45,8 @@ static double slice_padding(const Csr *matrix) {
 bool format_admit(const Engine *engine, int *block, Error *err) {
     const Csr *matrix = engine->problem->matrix;
     SparseMethod method = engine->variant->algorithm;
+    if (method == SPARSE_BLOCKED_ELL && engine->problem->precision == PRECISION_F32)
+        return FAIL_AS(err, ERROR_SKIPPED, "in this format cuSPARSE multiplies f32 with only about 11 bits");
     double padding = 1, least_bytes = INFINITY;
     if (method == SPARSE_SELL) {
         *block = SLICE_ROWS;
