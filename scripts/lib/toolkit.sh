@@ -80,7 +80,7 @@ nvdisasm_from_conda() {
 # CUDA 12 has no wheel of nvdisasm. A newer one reads its code, except that those after 13.0 have dropped Volta.
 install_nvdisasm() {
     if [[ $1 == 12.* ]]; then
-        ! { install_wheels 'nvidia-cuda-nvdisasm<13.1' 2>/dev/null || nvdisasm_from_conda; } || return 0
+        ! { install_wheels 'nvidia-cuda-nvdisasm<13.1' || nvdisasm_from_conda; } || return 0
         say "taking the newest nvdisasm instead, which cannot read sm_70; with conda on PATH, that of CUDA 12 is taken"
     fi
     install_wheels nvidia-cuda-nvdisasm

@@ -17,6 +17,8 @@ extern "C" __global__ void spin(int cycles) {
     }
 }
 
+enum { WARM_TURNS = 16 };
+
 static __device__ unsigned long long next_tick() {
     unsigned long long start = global_ns(), now = start;
     for (int turns = 0; now == start && turns < (1 << 20); turns++)
@@ -24,13 +26,19 @@ static __device__ unsigned long long next_tick() {
     return now;
 }
 
-// Counts cycles from one edge of the nanosecond timer to another.
+// Counts cycles from one edge of the nanosecond timer to another. The same instructions read both ends, after a turn
+// that has fetched them: a miss between the two clocks at one end alone is worth several percent.
 extern "C" __global__ void read_clock(volatile TimerMail *mail) {
-    unsigned long long start_ns = next_tick(), now_ns = start_ns;
-    long long start_cycles = clock64();
-    for (int turns = 0; now_ns - start_ns < CLOCK_WINDOW_NS && turns < CLOCK_WINDOW_NS; turns++)
+    unsigned long long start_ns = 0, now_ns = 0;
+    long long start_cycles = 0, now_cycles = 0;
+#pragma unroll 1
+    for (int turns = 0; now_ns - start_ns < CLOCK_WINDOW_NS && turns < CLOCK_WINDOW_NS; turns++) {
         now_ns = next_tick();
-    mail->cycles = clock64() - start_cycles;
+        now_cycles = clock64();
+        start_ns = turns < WARM_TURNS ? now_ns : start_ns;
+        start_cycles = turns < WARM_TURNS ? now_cycles : start_cycles;
+    }
+    mail->cycles = now_cycles - start_cycles;
     mail->ns = now_ns - start_ns;
 }
 

@@ -34,10 +34,12 @@ static bool assembles_for_tuned(const Tuned *tuned, const Strings *steps) {
 
 static void adopt_profile(const Strings *steps) {
     for (size_t i = 0; i < steps->count; i++) {
-        const char *name = steps->items[i] + (starts_with(steps->items[i], "#$ ") ? strlen("#$ ") : 0);
+        if (!starts_with(steps->items[i], "#$ "))
+            continue;
+        const char *name = steps->items[i] + strlen("#$ ");
         size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
         SCOPED_FREE char *variable = xformat("%.*s", (int)length, name);
-        if (name > steps->items[i] && length && name[length] == '=')
+        if (length && name[length] == '=')
             setenv(variable, equal(variable, "_SPACE_") ? " " : name + length + 1, true);
     }
 }

@@ -31,7 +31,7 @@ static bool shows_kind(const Head *head) {
 }
 
 static bool read_kind(Scanner *scanner, Network *network, Error *err) {
-    Span line, words[2] = {0};
+    Span line, words[2] = {{0}, {0}};
     do {
         if (!scanner_line(scanner, &line, err))
             return false;
