@@ -130,8 +130,8 @@ def test_a_program_that_is_missing_killed_or_idle(gpuchar, capture, tmp_path):
 
 
 @pytest.mark.gpu
-def test_captured_launches_run_again_on_a_gpu(gpuchar, nvcc, tmp_path):
-    subprocess.run([nvcc.path, "-arch=native", HERE / "cases.cu", "-o", tmp_path / "cases"], check=True)
+def test_captured_launches_run_again_on_a_gpu(gpuchar, nvcc, gpus, tmp_path):
+    subprocess.run([nvcc.path, "-arch=" + gpus[0]["arch"], HERE / "cases.cu", "-o", tmp_path / "cases"], check=True)
     done = gpuchar.run("capture", "-o", tmp_path / "out", *LIMITS, "--", tmp_path / "cases", code=7)
     assert done.stdout == subprocess.run([tmp_path / "cases"], capture_output=True, text=True, check=False).stdout
     check_cases(done, tmp_path / "out")

@@ -140,6 +140,15 @@ def test_a_kernel_that_has_changed_is_left_alone(gpuchar, nvcc, project, tuned):
     assert made[0] > 40 and made[2] == 0
 
 
+def test_native_is_spelt_out_since_nvcc_would_pass_the_stand_in_by(gpuchar, project, tuned, tmp_path):
+    steps = f"#$ PATH={project / 'tuned'}\n#$ ptxas -arch=sm_90 -m64 a.ptx\n"
+    (tmp_path / "steps").write_text(steps)
+    script = 'case "$*" in *--dryrun) cat steps ;; *) echo "$@" ;; esac'
+    command = ("/bin/sh", "-c", script, "nvcc", "-arch", "native", "a.cu")
+    done = gpuchar.run("nvcc", "--tuned", project / "tuned", "--", *command, cwd=tmp_path)
+    assert done.stdout.startswith("-gencode=arch=compute_90,code=sm_90 a.cu")
+
+
 def test_the_compilers_own_outcome_passes_through(gpuchar, nvcc, project, tuned):
     wrapper = ("nvcc", "--tuned", project / "tuned", "--")
     gpuchar.run(*wrapper, "sh", "-c", "exit 9", code=9)
@@ -159,7 +168,7 @@ def test_another_block_gives_the_same_result_or_is_refused(gpuchar, nvcc, projec
     assert emit_demoted(gpuchar, project, project / "timed", "--quick")["slot_bytes"] > 0
     command = (nvcc.path, *FLAGS, "-arch=native", "program.cu", "-o")
     output_of(*command, "before", cwd=project)
-    gpuchar.run("nvcc", "--tuned", "timed", "--", *command, "after", cwd=project)
+    assert "built as tuned" in gpuchar.run("nvcc", "--tuned", "timed", "--", *command, "after", cwd=project).stderr
     before, after = output_of(project / "before"), output_of(project / "after")
     assert after[:2] == before[:2] and all(line.startswith("0 ") for line in before)
     assert after[2] == "1 0x1.7e7e7ep-1"  # as cudaMemset left it
@@ -172,8 +181,9 @@ def tune(gpuchar, folder, *program):
 
 
 @pytest.mark.gpu
-def test_the_example_program_is_captured_tuned_and_rebuilt(gpuchar, nvcc, root, tmp_path):
-    command = (nvcc.path, "-arch=native", root / "examples/spill/program/oscillators.cu", "-o", tmp_path / "program")
+def test_the_example_program_is_captured_tuned_and_rebuilt(gpuchar, nvcc, gpus, root, tmp_path):
+    source = root / "examples/spill/program/oscillators.cu"
+    command = (nvcc.path, "-arch=" + gpus[0]["arch"], source, "-o", tmp_path / "program")
     output_of(*command)
     before = tune(gpuchar, tmp_path / "tuned", tmp_path / "program")
     assert "built as tuned" in gpuchar.run("nvcc", "--tuned", tmp_path / "tuned", "--", *command).stderr

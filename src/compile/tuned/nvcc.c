@@ -17,13 +17,41 @@ static Strings with_flags(const Strings *command, const char *const *flags) {
     return longer;
 }
 
+// Where a step is a run of ptxas, its architecture and the rest of its line; or NULL.
+static const char *assembled_for(const char *step) {
+    const char *arch = starts_with(step, "#$ ptxas ") ? strstr(step, "-arch=sm_") : NULL;
+    return arch ? arch + strlen("-arch=") : NULL;
+}
+
+// For -arch=native nvcc puts its own folder first again, so that becomes the architectures that the dry run found.
+static Strings without_native(const Strings *command, const Strings *steps) {
+    Strings words = {0};
+    for (size_t i = 0; i < command->count; i++) {
+        const char *word = command->items[i];
+        bool apart = (equal(word, "-arch") || equal(word, "--gpu-architecture")) && i + 1 < command->count &&
+                     equal(command->items[i + 1], "native");
+        if (!apart && !equal(word, "-arch=native") && !equal(word, "--gpu-architecture=native")) {
+            strings_add(&words, "%s", word);
+            continue;
+        }
+        i += apart;
+        for (size_t j = 0; j < steps->count; j++) {
+            const char *arch = assembled_for(steps->items[j]);
+            SCOPED_FREE char *number = arch ? xformat("%.*s", (int)strcspn(arch + 3, " "), arch + 3) : NULL;
+            if (number)
+                strings_add(&words, "-gencode=arch=compute_%s,code=sm_%s", number, number);
+        }
+    }
+    return words;
+}
+
 static bool assembles_for_tuned(const Tuned *tuned, const Strings *steps) {
     bool compiles = false;
     for (size_t i = 0; i < steps->count; i++) {
-        const char *arch = starts_with(steps->items[i], "#$ ptxas ") ? strstr(steps->items[i], "-arch=") : NULL;
+        const char *arch = assembled_for(steps->items[i]);
         compiles |= strstr(steps->items[i], "fatbinary") && strstr(steps->items[i], "kind=ptx");
         for (size_t j = 0; arch && j < tuned->count; j++)
-            if (tuned_for(&tuned->builds[j], arch + strlen("-arch=")))
+            if (tuned_for(&tuned->builds[j], arch))
                 return true;
     }
     if (compiles)
@@ -74,6 +102,7 @@ bool tuned_run_nvcc(const Tuned *tuned, const Strings *command, int *exit_code, 
     SCOPED(strings_free)
     Strings real = with_flags(
         command, (const char *[]){"--dont-use-profile", libdevice ? "--libdevice-directory" : NULL, libdevice, NULL});
+    SCOPED(strings_free) Strings explicit = without_native(&real, &steps);
     setenv("PATH", longer, true);
-    return process_run_attached(&real, exit_code, err);
+    return process_run_attached(&explicit, exit_code, err);
 }
