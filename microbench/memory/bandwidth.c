@@ -6,7 +6,6 @@
 #include "compile/sass.h"
 #include "gpu/arena.h"
 #include "measure/measure.h"
-#include "measure/timer.h"
 #include "microbench/layout.h"
 #include "microbench/part.h"
 
@@ -141,20 +140,18 @@ static bool measure_level(CUmodule module, const Level *level, Case *c, Error *e
                    {.block = {STREAM_THREADS}},
                    {.index_mask = vectors - 1, .batches = level->batches}};
     Launch fill = {.grid = {vectors / STREAM_THREADS}, .block = {STREAM_THREADS}};
-    double sm_mhz = 0;
     case_enter(c);
     if (!choose_grid(&mover, module, err) ||
         !arena_alloc(&arena, mover.launch.grid.x * sizeof(unsigned), &mover.stream.sums, err) ||
         (writes_global(level) && !arena_alloc(&arena, (size_t)bytes, &mover.stream.target, err)) ||
         (level->load && !(arena_alloc(&arena, (size_t)bytes, &mover.stream.source, err) &&
                           module_kernel(gpu, module, "fill_vectors", &fill.kernel, err) &&
-                          gpu_launch(gpu, &fill, ARGUMENTS(&mover.stream.source), err))) ||
-        !measure_sm_mhz(gpu, &sm_mhz, err))
+                          gpu_launch(gpu, &fill, ARGUMENTS(&mover.stream.source), err))))
         return false;
     json_set_integer(c->metrics, "footprint_bytes", bytes);
     Contender contender = {c, &mover, .poison = poison, .reset = reset, .launch = launch, .verify = verify};
     measure_contenders(c->job, &contender, 1);
-    describe_rate(&mover, contender.timing.us, sm_mhz);
+    describe_rate(&mover, contender.timing.us, json_number(c->metrics, "sm_mhz"));
     record_contenders(&contender, 1);
     return true;
 }

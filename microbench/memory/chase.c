@@ -1,5 +1,6 @@
 #include "microbench/memory/chase.h"
 
+#include "measure/timer.h"
 #include "microbench/layout.h"
 
 #include <stdio.h>
@@ -193,5 +194,14 @@ bool chaser_sample(Chaser *chaser, const Walk *walk, double *samples, int count,
     for (int done = 0; done < count; done += (int)chase.rounds - 1)
         if (!run_chase(chaser, walk, &chase, &samples[done], err))
             return false;
+    return true;
+}
+
+bool describe_time(Case *c, double cycles, Error *err) {
+    double sm_mhz;
+    if (!measure_sm_mhz(c->job->gpu, &sm_mhz, err))
+        return false;
+    json_set_rounded(c->metrics, "ns", cycles * 1000 / sm_mhz, 4);
+    json_set_rounded(c->metrics, "sm_mhz", sm_mhz, 4);
     return true;
 }

@@ -59,3 +59,6 @@ bool chaser_sample(Chaser *chaser, const Walk *walk, double *samples, int count,
 
 // The resolution of those samples.
 double walk_tick_cycles(const Walk *walk);
+
+// Adds `ns` to a case that has just been chased. It reads the clock anew, which can be 4% higher when a job starts.
+bool describe_time(Case *c, double cycles, Error *err);

@@ -63,7 +63,7 @@ static bool sample(Gpu *gpu, const Launch *launch, Contention *contention, doubl
     return true;
 }
 
-bool contention_run(Chaser *chaser, Case *c, double sm_mhz, Error *err) {
+bool contention_run(Chaser *chaser, Case *c, Error *err) {
     const Crowd *crowd = crowds;
     while (!equal(crowd->name, c->variant))
         crowd++;
@@ -98,7 +98,8 @@ bool contention_run(Chaser *chaser, Case *c, double sm_mhz, Error *err) {
     double cycles = estimate_median(samples, SAMPLES, 0).median;
     json_set_integer(c->metrics, "threads", threads);
     json_set_rounded(c->metrics, "cycles_per_atomic", cycles / threads, 5);
-    json_set_rounded(c->metrics, "ns", cycles * 1000 / sm_mhz, 4);
+    if (!describe_time(c, cycles, err))
+        return false;
     case_measured(c, samples, SAMPLES, 1.0 / LEAST_ATOMICS);
     return true;
 }

@@ -7,4 +7,4 @@
 void contention_list(Listing *listing);
 void contention_plan(PlannedJob *job);
 bool is_contention(const Case *c);
-bool contention_run(Chaser *chaser, Case *c, double sm_mhz, Error *err);
+bool contention_run(Chaser *chaser, Case *c, Error *err);

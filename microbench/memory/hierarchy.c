@@ -5,7 +5,6 @@
 // of one SM on an idle GPU: L2 latency differs a little from SM to SM, and DRAM's includes what the TLBs add.
 #include "gpu/monitor.h"
 #include "measure/statistics.h"
-#include "measure/timer.h"
 #include "microbench/layout.h"
 #include "microbench/memory/contention.h"
 #include "microbench/memory/geometry.h"
@@ -100,7 +99,6 @@ static bool plan_jobs(Plan *plan, const Options *options, Error *err) {
 
 typedef struct {
     Chaser chaser;
-    double sm_mhz;
     Plateaus plateaus[CURVES];
     bool swept[CURVES];
     Case *served;    // the case that the current sweep is for
@@ -110,11 +108,6 @@ typedef struct {
 
 static void hierarchy_free(Hierarchy *hierarchy) {
     chaser_close(&hierarchy->chaser);
-}
-
-static void describe_time(const Hierarchy *hierarchy, double cycles, cJSON *metrics) {
-    json_set_rounded(metrics, "ns", cycles * 1000 / hierarchy->sm_mhz, 4);
-    json_set_rounded(metrics, "sm_mhz", hierarchy->sm_mhz, 4);
 }
 
 // The point's case, declared or new, or NULL where the curve was not asked for.
@@ -144,7 +137,8 @@ static bool measure_point(void *state, Pattern pattern, double *cycles, Error *e
     *cycles = estimate_median(samples, CURVE_SAMPLES, 0).median;
     if (records) {
         cJSON_DeleteItemFromObject(c->metrics, "listing"); // the level's record has it
-        describe_time(hierarchy, *cycles, c->metrics);
+        if (!describe_time(c, *cycles, err))
+            return false;
         case_measured(c, samples, CURVE_SAMPLES, walk_tick_cycles(&walk));
     }
     return true;
@@ -229,7 +223,8 @@ static bool measure_level(Hierarchy *hierarchy, const Level *level, Case *c, Err
     if (!chaser_sample(chaser, &walk, samples, LEVEL_SAMPLES, err))
         return false;
     double cycles = estimate_median(samples, LEVEL_SAMPLES, 0).median;
-    describe_time(hierarchy, cycles, c->metrics);
+    if (!describe_time(c, cycles, err))
+        return false;
     json_set_integer(c->metrics, "footprint_bytes", walk.pattern.footprint_bytes);
     json_set_integer(c->metrics, "sm", chaser->sm);
     describe_reported(chaser->job->gpu, level->name, c->metrics);
@@ -242,7 +237,7 @@ static bool measure_level(Hierarchy *hierarchy, const Level *level, Case *c, Err
 
 static bool run_case(Hierarchy *hierarchy, Case *c, Error *err) {
     if (is_contention(c))
-        return contention_run(&hierarchy->chaser, c, hierarchy->sm_mhz, err);
+        return contention_run(&hierarchy->chaser, c, err);
     const Level *level = NULL;
     CurveKind kind = equal(c->variant, load_form(curves[GLOBAL_CURVE].load)) ? GLOBAL_CURVE : CONSTANT_CURVE;
     for (size_t i = 0; i < COUNT_OF(levels); i++)
@@ -265,7 +260,7 @@ static bool run(Job *job, Error *err) {
     if (!any_pending) // the job is open-ended, so it runs even where --resume has left it nothing
         return true;
     SCOPED(hierarchy_free) Hierarchy hierarchy = {.chaser = {job}};
-    if (!chaser_open(&hierarchy.chaser, err) || (job->gpu && !measure_sm_mhz(job->gpu, &hierarchy.sm_mhz, err)))
+    if (!chaser_open(&hierarchy.chaser, err))
         return false;
     for (size_t i = 0, declared = job->case_count; i < declared; i++) {
         Case *c = job->cases[i];

@@ -27,7 +27,7 @@ static __device__ unsigned long long next_tick() {
 }
 
 // Counts cycles from one edge of the nanosecond timer to another. The same instructions read both ends, after a turn
-// that has fetched them: a miss between the two clocks at one end alone is worth several percent.
+// that has fetched them, so that no miss falls between the two clocks at one end alone.
 extern "C" __global__ void read_clock(volatile TimerMail *mail) {
     unsigned long long start_ns = 0, now_ns = 0;
     long long start_cycles = 0, now_cycles = 0;
