@@ -9,9 +9,12 @@
 #include <math.h>
 
 static const double FALSE_ALARMS = 0.05; // the share of pairs of unchanged runs that may show any change
-static const double SHIFT = 0.005, SHIFT_US = 0.1, SHIFT_OF_HOST = 0.1, SHIFT_OF_OTHER_MAPPING = 0.03;
+static const double SHIFT = 0.005, SHIFT_US = 0.1, SHIFT_PER_LAUNCH_US = 0.06, SHIFT_OF_HOST = 0.2,
+                    SHIFT_OF_OTHER_CHOICES = 0.04;
 static const double SHIFT_OF_DEVICE_LAUNCHES = 0.06, SHIFT_OF_DEVICE_LAUNCHES_US = 4;
 static const double SHARED_SHIFT = 0.25; // of the variance, what the cases of one run have in common
+// Now and then a buffer lies badly for one case. That costs microseconds, and is common only among many cases.
+static const double STRAY_US = 1, STRAY_IN_POOL_US = 8, MANY_CASES = 100;
 enum { LEAST_POOL = 3 };
 
 static bool variant_matches(const cJSON *record, const char *glob) {
@@ -26,7 +29,8 @@ static double shift_of(const cJSON *record, double value) {
         shift = value * SHIFT_OF_DEVICE_LAUNCHES;
     else if (variant_matches(record, "cdp*"))
         shift = hypot(shift, fmin(value * SHIFT_OF_DEVICE_LAUNCHES, SHIFT_OF_DEVICE_LAUNCHES_US));
-    return hypot(shift, equal(json_text(record, "unit"), "us") ? SHIFT_US : 0);
+    double launches_us = SHIFT_PER_LAUNCH_US * (double)json_integer(json_get(record, "metrics"), "host_launches");
+    return hypot(shift, equal(json_text(record, "unit"), "us") ? fmax(SHIFT_US, launches_us) : 0);
 }
 
 // The interval of the median supposes independent samples. But a GPU or its host can stay in a faster or slower state
@@ -48,15 +52,18 @@ Figure figure_of(const cJSON *record) {
     const cJSON *metrics = json_get(record, "metrics");
     double value = json_number(record, "value");
     Spread noise = noise_of(record, value);
-    Hash mapping = {0};
-    record_hash_value(&mapping, json_get(metrics, "mapping"));
+    Hash choices = {0};
+    static const char *const tuned[] = {"mapping", "parent_block", "blocks_per_sm"};
+    for (size_t i = 0; i < COUNT_OF(tuned); i++)
+        record_hash_value(&choices, json_get(metrics, tuned[i]));
     return (Figure){value,
                     (float)noise.low,
                     (float)noise.high,
                     (float)shift_of(record, value),
                     (float)json_number(metrics, "launch_us"),
                     (uint32_t)MAX(json_integer(metrics, "host_launches"), 1),
-                    (uint32_t)mapping.low};
+                    (uint32_t)choices.low,
+                    equal(json_text(record, "unit"), "us")};
 }
 
 // How many standard deviations none of `count` unchanged figures is likely to move by.
@@ -70,7 +77,7 @@ static double critical_deviations(size_t count) {
 typedef struct {
     double growth;     // of the value, as a fraction
     double deviations; // the same in standard deviations
-    double gap;        // between the two sides' noise, likewise
+    double gap, shift; // between the two sides' noise, and the standard deviation, in their unit
 } Excess;
 
 // How much longer `slow` takes than `fast`, beyond what dearer launches explain.
@@ -78,10 +85,10 @@ static Excess excess_of(const Figure *fast, const Figure *slow) {
     double dearer_us = fmax((double)slow->launch_us - (double)fast->launch_us, 0); // 0 where either is NaN
     double explained = dearer_us > 0 ? dearer_us * fmin(slow->launches, fast->value / (double)fast->launch_us) : 0;
     double shift = fmin((double)fast->shift, (double)slow->shift), excess = slow->value - fast->value - explained;
-    if (fast->mapping != slow->mapping)
-        shift = hypot(shift, SHIFT_OF_OTHER_MAPPING * fast->value);
+    if (fast->choices != slow->choices)
+        shift = hypot(shift, SHIFT_OF_OTHER_CHOICES * fast->value);
     double gap = (double)slow->low - (double)fast->high - explained;
-    return (Excess){excess ? excess / fast->value : 0, excess ? excess / shift : 0, gap ? gap / shift : 0};
+    return (Excess){excess ? excess / fast->value : 0, excess ? excess / shift : 0, gap, shift};
 }
 
 static Excess excess_toward(const FigurePair *pair, int change) {
@@ -104,7 +111,9 @@ static void judge_direction(FigurePair *pairs, size_t count, int change, double 
             Excess excess = excess_toward(pair, change);
             if (excess.growth <= threshold)
                 continue;
-            if (excess.gap > critical)
+            double stray_us = pools[pair->pools[0]].cases >= LEAST_POOL ? STRAY_IN_POOL_US : STRAY_US;
+            stray_us *= pair->old->in_us * fmin((double)(count - 1) / MANY_CASES, 1);
+            if (excess.gap > critical * excess.shift + stray_us)
                 pair->change = change;
             for (int kind = 0; kind < POOL_KINDS; kind++) {
                 Pool *pool = &pools[pair->pools[kind]];

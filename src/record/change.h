@@ -9,7 +9,8 @@ typedef struct {
     float shift;       // the standard deviation between runs, less the share of launches
     float launch_us;   // what a launch cost in its context; NaN where that is not known
     uint32_t launches; // that the host makes in one repetition
-    uint32_t mapping;  // a hash of the one that a pipeline's tuner chose
+    uint32_t choices;  // a hash of what its tuner chose
+    bool in_us;
 } Figure;
 
 Figure figure_of(const cJSON *record);

@@ -84,7 +84,7 @@ def test_dearer_launches_explain_a_chain_of_short_kernels_but_not_a_long_one(com
 def test_the_hosts_speed_and_a_tuners_luck_are_allowed_for(compare):
     host = {"host_driven": True}
     compare([result(metrics=host)], [result(115, metrics=host)])
-    compare([result(metrics=host)], [result(140, metrics=host)], code=1)
+    compare([result(metrics=host)], [result(150, metrics=host)], code=1)
     old = [result(metrics={"mapping": {"batch": 4}}), *crowd()]
     compare(old, [result(110, metrics={"mapping": {"batch": 8}}), *crowd()])
     compare(old, [result(110, metrics={"mapping": {"batch": 4}}), *crowd()], code=1)
@@ -95,6 +95,8 @@ def test_a_short_kernel_is_caught_by_its_cases_together(compare):
         return [result(value, 0.2, input=str(number)) for number, value in enumerate(values)] + crowd()
 
     compare(short(4, 4, 4, 4, 4, 4), short(4.4, 4, 4, 4, 4, 4))
+    compare(short(21, 4, 4, 4, 4, 4), short(28, 4, 4, 4, 4, 4))
+    compare(short(21, 4, 4, 4, 4, 4), short(40, 4, 4, 4, 4, 4), code=1)
     records, _ = compare(short(4, 4, 4, 4, 4, 4), short(4.4, 4.4, 4.4, 4.4, 4.4, 4.1), code=1)
     assert verdicts(records) == ["slower"] * 5 + ["within-noise"]
 
