@@ -37,8 +37,8 @@ gpuchar() {
     [[ " $* " != *" --config "* ]] || return 0 # only a GPU writes that file
     "$GPUCHAR" "$@" --dry-run || return
     [[ " $* " =~ \ -o\ ([^ ]+) ]] || return 0
-    local output=${BASH_REMATCH[1]} folders=(results/*/)
-    cat "${folders[0]}"${1/#all/*}.jsonl >"$output" || "$GPUCHAR" sweep @small --quick -o "$output" --force
+    local output=${BASH_REMATCH[1]} whole=(results/*/sweep.jsonl) # a folder that has every suite
+    cat "${whole[0]%/*}"/${1/#all/*}.jsonl >"$output" || "$GPUCHAR" sweep @small --quick -o "$output" --force
 }
 gpuchar-plot() { PYTHONPATH=$ROOT/scripts "$PYTHON" -c "$FIRST_PLOT_ONLY" "$@"; }
 scripts/gpuchar() { gpuchar "$@"; }

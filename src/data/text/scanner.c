@@ -148,7 +148,7 @@ bool scanner_ahead(Scanner *scanner, Span *lines, Error *err) {
     *lines = span_of("");
     if (scanner->next == scanner->whole)
         return true;
-    const char *at = scanner->buffer.data + scanner->next;
+    const char *at = text_string(&scanner->buffer) + scanner->next;
     const char *last = memrchr(at, '\n', MIN(scanner->whole - scanner->next, AHEAD_BYTES));
     *lines = (Span){at, (last ? last : (const char *)rawmemchr(at, '\n')) + 1};
     return true;
