@@ -67,11 +67,13 @@ def test_application(simt, mode, arguments):
 
 @pytest.mark.slow
 def test_a_block_keeps_its_small_groups_until_others_are_idle(simt):
-    metrics = by_mode(simt.results("nested", "--app", "amr", "--scale", 1e-6, "--threshold", 0, "--mode", "dtbl"))[
-        "dtbl"
-    ]
-    assert metrics["own_pieces"] >= 256 // metrics["piece_iterations"]  # so no group is too large to stay
-    assert 0 < metrics["table_groups"] < metrics["children"]
+    def dtbl(threshold):
+        (result,) = simt.results("nested", "--app", "amr", "--scale", 1e-6, "--threshold", threshold, "--mode", "dtbl")
+        return result["metrics"]
+
+    metrics = dtbl(0)
+    too_large_to_stay = dtbl(metrics["own_pieces"] * metrics["piece_iterations"])["children"]
+    assert too_large_to_stay < metrics["table_groups"] < metrics["children"]
 
 
 @pytest.mark.slow
