@@ -9,7 +9,7 @@ need() { "${@:2}" >/dev/null 2>&1 || missing+=("$1"); }
 has_header() {
     local header
     for header; do
-        ! echo "#include <$header>" | "${CC:-cc}" -E -x c - || return 0
+        ! "${CC:-cc}" -E -x c - <<<"#include <$header>" || return 0
     done
     return 1
 }
