@@ -98,6 +98,13 @@ def test_plain_programs_match_their_references(simt, app, size, launches):
 
 
 @pytest.mark.slow
+def test_each_restart_tries_the_settings_of_plain_afresh(simt):
+    arguments = ("--app", "pyramid", "--model", "plain", "--size", 1, "--width", 192, "--height", 32)
+    [result] = simt.results("pipeline", *arguments, "--tune-seconds", 3600)
+    assert result["metrics"]["tuning_trials"] >= 2 * (1 + 5)  # with and without overlap, in at least five restarts
+
+
+@pytest.mark.slow
 def test_a_pipeline_makes_its_own_input(simt):
     [result] = simt.results("pipeline", ROOTS, "--model", "hybrid", "--size", 5, "--capacity", 8, *UNTUNED)
     assert (result["status"], result["metrics"]["launches"]) == ("ok", 1)

@@ -236,7 +236,23 @@ static Mapping shaken(const Tuner *tuner, Mapping mapping, Random *random) {
     return mapping;
 }
 
+static bool same_structure(const Mapping *a, const Mapping *b) {
+    return a->chained == b->chained && memcmp(a->groups, b->groups, sizeof a->groups) == 0;
+}
+
+static void forget_trials(Tuner *tuner, const Mapping *like) {
+    size_t kept = 0;
+    for (size_t i = 0; i < tuner->tried_count; i++)
+        if (!same_structure(&tuner->tried[i].scored.mapping, like))
+            tuner->tried[kept++] = tuner->tried[i];
+    tuner->tried_count = kept;
+}
+
+// From the same start, a search would only remember each step, so one unlucky trial would stand for good.
 bool restart_search(Tuner *tuner, Scored *best, Random *random) {
     Mapping start = shaken(tuner, best->mapping, random);
-    return tuner_prefer(tuner, best, search_from(tuner, &start));
+    if (same_mapping(&start, &best->mapping))
+        forget_trials(tuner, &start);
+    Scored end = search_from(tuner, &start);
+    return !same_mapping(&end.mapping, &best->mapping) && tuner_prefer(tuner, best, end);
 }

@@ -38,4 +38,5 @@ void local_search(Tuner *tuner, Scored *best);
 Scored search_from(Tuner *tuner, const Mapping *mapping);
 
 // Searches from a random neighbour of `best` that differs in several settings, and gives whether that gained.
+// Where there is none, it tries the steps from `best` afresh.
 bool restart_search(Tuner *tuner, Scored *best, Random *random);
