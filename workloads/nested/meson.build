@@ -11,7 +11,7 @@ embedded += files(
     'arguments.h',
     'apps/amr.cu', 'apps/bfs.cu', 'apps/bht.cu', 'apps/clr.cu', 'apps/flame.h', 'apps/join.cu', 'apps/launch_cost.cu',
     'apps/loops.cuh', 'apps/pre.cu', 'apps/priority.h', 'apps/regx.cu', 'apps/sssp.cu',
-    'modes/cdp.cu', 'modes/dtbl.cu', 'modes/flat.cu', 'modes/host.cu', 'modes/ideal.cu', 'modes/kernels.cuh',
-    'modes/pieces.cuh', 'modes/worker.cuh', 'modes/worklist.cu',
+    'modes/cdp.cu', 'modes/dtbl.cu', 'modes/dtbl_blocks.cu', 'modes/flat.cu', 'modes/host.cu', 'modes/ideal.cu',
+    'modes/kernels.cuh', 'modes/pieces.cuh', 'modes/worker.cuh', 'modes/worklist.cu',
     'table/forest.cu', 'table/forest.h',
 )

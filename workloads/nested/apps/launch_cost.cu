@@ -1,7 +1,5 @@
-// Children that do next to nothing: each parent has one block, which adds up its threads' numbers. They ask dtbl for
-// the ordering of memory that a kernel launch gives.
+// Children that do next to nothing: each parent has one block, which adds up its threads' numbers.
 #define SUMS
-#define ORDERED
 constexpr unsigned ITEMS = 1;
 
 typedef unsigned Element;

@@ -2,24 +2,8 @@
 #include "gpuchar/dtbl_teams.cuh"
 #include "workloads/nested/modes/kernels.cuh"
 
-template <bool COUNTED> struct Launched {
-    Loop loop;
-    __device__ void stamp(unsigned) {}
-    __device__ unsigned launched_ns() const { return 0; }
-};
-
-template <> struct Launched<true> {
-    Loop loop;
-    unsigned ns;
-    __device__ void stamp(unsigned now_ns) { ns = now_ns; }
-    __device__ unsigned launched_ns() const { return ns; }
-};
-
 template <bool COUNTED> struct Group : DtblTeamFunction {
-    static constexpr bool launches = DEPTH > 1;
-#ifndef ORDERED
-    static constexpr bool ordered = false;
-#endif
+    static constexpr bool launches = DEPTH > 1, ordered = false;
     typedef Launched<COUNTED> Parameters;
 
     template <class Teams, class Worker>

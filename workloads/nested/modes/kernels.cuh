@@ -37,6 +37,20 @@ INLINE Piece *reserve_pieces(const ModeArgument &mode, unsigned first, unsigned 
     return nullptr;
 }
 
+// What a group of DTBL carries. Only a counted kernel notes the time.
+template <bool COUNTED> struct Launched {
+    Loop loop;
+    __device__ void stamp(unsigned) {}
+    __device__ unsigned launched_ns() const { return 0; }
+};
+
+template <> struct Launched<true> {
+    Loop loop;
+    unsigned ns;
+    __device__ void stamp(unsigned now_ns) { ns = now_ns; }
+    __device__ unsigned launched_ns() const { return ns; }
+};
+
 struct Flat : Launcher {
     static constexpr bool launches = false;
     template <class Worker> static __device__ bool launch(Worker &, const Loop &) { return false; }

@@ -14,12 +14,13 @@ static const GridShape GROUPS[] = {{256, 0, 16, 64, .own = 16, .slot = 128, .roo
 static const GridShape NESTED_GROUPS[] = {
     {128, 0, 8, 32, .slot = 64, .room = 256}, {128, 0, 4, 16, .slot = 128, .room = 256}, {0}};
 static const GridShape PIECES[] = {{128, 0, 16, 64}, {128, 0, 4, 16}, {0}};
-// A launch-cost child is one block, and goes through the table.
-static const GridShape ONE_BLOCK[] = {{CHILD_THREADS, 0, 32, 32, .slot = CHILD_THREADS, .room = 256},
-                                      {CHILD_THREADS, 8, 32, 32, .slot = CHILD_THREADS, .room = 256},
-                                      {CHILD_THREADS, 4, 32, 32, .slot = CHILD_THREADS, .room = 256},
-                                      {CHILD_THREADS, 2, 32, 32, .slot = CHILD_THREADS, .room = 256},
-                                      {0}};
+// A launch-cost child is one block. In a list it is a piece for each warp.
+static const GridShape ONE_BLOCK[] = {{CHILD_THREADS}, {CHILD_THREADS, 8}, {CHILD_THREADS, 4}, {CHILD_THREADS, 2}, {0}};
+static const GridShape LISTED_BLOCK[] = {{CHILD_THREADS, 0, 32, 32},
+                                         {CHILD_THREADS, 8, 32, 32},
+                                         {CHILD_THREADS, 4, 32, 32},
+                                         {CHILD_THREADS, 2, 32, 32},
+                                         {0}};
 static const GridShape NO_CHOICE[] = {{CHILD_THREADS}, {0}};
 
 const Mode modes[] = {
@@ -51,7 +52,9 @@ Source runner_source(const Runner *runner, Strings *defines) {
         [FAMILY_IDEAL] = "workloads/nested/modes/ideal.cu", [FAMILY_HOST] = "workloads/nested/modes/host.cu",
         [FAMILY_GRAPH] = "workloads/nested/modes/host.cu",
     };
-    Source source = {.files = {"workloads/nested/apps/loops.cuh", application->file, files[mode->family]},
+    bool whole_blocks = mode->family == FAMILY_DTBL && application == &launch_cost_application;
+    const char *file = whole_blocks ? "workloads/nested/modes/dtbl_blocks.cu" : files[mode->family];
+    Source source = {.files = {"workloads/nested/apps/loops.cuh", application->file, file},
                      .device_launches = mode->family == FAMILY_CDP};
     size_t first = defines->count;
     strings_add(defines, "DEPTH=%d", application->depth);
@@ -76,6 +79,6 @@ const GridShape *runner_shapes(const Runner *runner) {
     const Application *application = runner->scenario->application;
     const GridShape *shapes = runner->mode->shapes;
     if (application == &launch_cost_application && shapes->span)
-        return ONE_BLOCK;
+        return shapes == GROUPS ? ONE_BLOCK : LISTED_BLOCK;
     return shapes == GROUPS && application->depth > 1 ? NESTED_GROUPS : shapes;
 }

@@ -12,7 +12,7 @@ static Gpu *gpu_of(const Runner *runner) {
 unsigned runner_shared_bytes(const Runner *runner, unsigned threads) {
     const Mode *mode = runner->mode;
     unsigned lists = (mode->team_threads > 0) + (runner->share != NEVER || mode->shares);
-    bool teams = mode->family == FAMILY_DTBL && runner_form(runner) != FORM_NEVER;
+    bool teams = runner->choice.shape.room && runner_form(runner) != FORM_NEVER;
     return lists * threads / WARP_THREADS * LIST_BYTES(runner->scenario->application->depth) +
            (teams ? DTBL_TEAMS_BYTES(runner->choice.shape.room, sizeof(Loop) + sizeof(unsigned)) : 0);
 }
