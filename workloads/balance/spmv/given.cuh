@@ -13,20 +13,21 @@ struct GivenEntries {
     __device__ __forceinline__ void expect(unsigned) {}
 
     // Past the end a lane keeps its zeros, which fall in no row.
-    template <bool WHOLE> __device__ __forceinline__ void fetch_columns(unsigned chunk, CachePolicy policy) {
+    template <bool WHOLE, class T>
+    __device__ __forceinline__ void fetch(T (&own)[LANE_ENTRIES], const T *all, unsigned chunk, CachePolicy policy) {
         unsigned first = chunk * CHUNK_ENTRIES + threadIdx.x % 32;
 #pragma unroll
         for (int i = 0; i < LANE_ENTRIES; i++)
             if (WHOLE || first + 32 * i < matrix.nnz)
-                columns[i] = load_streaming(work.columns + first + 32 * i, policy);
+                own[i] = load_streaming(all + first + 32 * i, policy);
+    }
+
+    template <bool WHOLE> __device__ __forceinline__ void fetch_columns(unsigned chunk, CachePolicy policy) {
+        fetch<WHOLE>(columns, work.columns, chunk, policy);
     }
 
     template <bool WHOLE> __device__ __forceinline__ void fetch_values(unsigned chunk, CachePolicy policy) {
-        unsigned first = chunk * CHUNK_ENTRIES + threadIdx.x % 32;
-#pragma unroll
-        for (int i = 0; i < LANE_ENTRIES; i++)
-            if (WHOLE || first + 32 * i < matrix.nnz)
-                values[i] = load_streaming(work.values + first + 32 * i, policy);
+        fetch<WHOLE>(values, work.values, chunk, policy);
     }
 
     __device__ __forceinline__ void settle() {}

@@ -42,7 +42,6 @@ extern "C" __global__ void gather_table(HotColumns hot, WorkArgument work) {
 }
 
 extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT) run(Segments matrix, WorkArgument work, HotColumns hot) {
-    extern __shared__ __align__(16) char dynamic_shared[];
     Real *table = (Real *)(dynamic_shared + hot.offset_bytes);
     constexpr int PIECE = 16 / sizeof(Real);
     for (int slot = threadIdx.x * PIECE; slot < hot.slots; slot += BLOCK * PIECE)

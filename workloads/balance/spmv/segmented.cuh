@@ -15,6 +15,8 @@
 
 #include "workloads/balance/spmv/joins.cuh"
 
+extern __shared__ __align__(16) char dynamic_shared[];
+
 // From entries lane, lane + 32, … to entries 8 lane, 8 lane + 1, …, 512 bytes at a time. Pieces of 16 bytes swap places
 // so that no two lanes meet in a bank.
 INLINE void transpose(Real (&products)[LANE_ENTRIES], Real *buffer) {
@@ -189,7 +191,6 @@ struct Steps {
 
 template <class Entries>
 INLINE void multiply_chunks(const Segments &matrix, const WorkArgument &work, Entries entries) {
-    extern __shared__ __align__(16) char dynamic_shared[];
     int lane = threadIdx.x % 32, warp = warp_in_block();
     Real *buffer = (Real *)(dynamic_shared + warp * matrix.buffer_bytes);
     Remainder *remainders = (Remainder *)(dynamic_shared + WARPS * matrix.buffer_bytes);
