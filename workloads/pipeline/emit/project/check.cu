@@ -25,7 +25,7 @@ static __global__ void hold(long long cycles) {
 }
 
 int main(int argc, char **argv) {
-    constexpr int WARM_UPS = 20, SAMPLES = 101;
+    constexpr int WARM_UPS = 20, SAMPLES = 1001;
     unsigned seeds = argc > 1 ? strtoul(argv[1], nullptr, 10) : 0;
     STEM *pipeline;
     void *data;
