@@ -185,6 +185,12 @@ INLINE int place_by_bank(unsigned code) {
     return rank % ACCESSES * BANKS + rank / ACCESSES;
 }
 
+// Ordered by bank, each of a warp's gathers spans the whole group. That costs more than it saves past this much of x.
+INLINE bool is_wide(const uint2 *group) {
+    constexpr int MOST_BYTES = 2048;
+    return group[GROUP_ENTRIES - 1].x >> 16 > (group[0].x >> 16) + MOST_BYTES / sizeof(Real);
+}
+
 extern "C" __global__ void store_groups(ColumnSort sort, SortedMatrix matrix) {
     long long i = grid_thread();
     if (i < matrix.groups) {
@@ -195,11 +201,12 @@ extern "C" __global__ void store_groups(ColumnSort sort, SortedMatrix matrix) {
     uint2 entry = inside ? ((const uint2 *)sort.placed)[i] : make_uint2(0, 0);
     if (!entry.x)
         entry = make_uint2(threadIdx.x % PADDING_SLOTS, ~0u);
-    i += place_by_bank(entry.x) - i % GROUP_ENTRIES;
-    if (inside) {
-        matrix.codes[place_for(i, LANE_ENTRIES)] = entry.x;
-        matrix.origins[place_for(i, PIECE)] = (int)entry.y;
-    }
+    long long first = i - i % GROUP_ENTRIES, by_bank = first + place_by_bank(entry.x);
+    if (!inside)
+        return;
+    i = is_wide((const uint2 *)sort.placed + first) ? i : by_bank;
+    matrix.codes[place_for(i, LANE_ENTRIES)] = entry.x;
+    matrix.origins[place_for(i, PIECE)] = (int)entry.y;
 }
 
 extern "C" __global__ void gather_values(SortedMatrix matrix, const Real *values) {
