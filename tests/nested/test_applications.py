@@ -87,10 +87,12 @@ def test_blocks_stop_waiting_after_quiet_rounds_and_start_again(simt, tmp_path):
 
 @pytest.mark.slow
 def test_modes_that_launch_nothing_share_the_time_of_one_kernel(simt):
-    arguments = ["--app", "pre", "--scale", 0.001, "--threshold", "never", "--mode", "flat,worklist"]
-    first, second = simt.results("nested", *arguments)
-    assert (first["verdict"], second["verdict"], second["metrics"]["timed_as"]) == ("best", "tied", "flat")
-    assert first["samples"] == second["samples"]
+    arguments = ["--app", "pre", "--scale", 0.001, "--threshold", "never", "--mode", "flat,dtbl,worklist"]
+    first, *others = simt.results("nested", *arguments)
+    assert (first["verdict"], len(others)) == ("best", 2)
+    for other in others:
+        assert (other["verdict"], other["metrics"]["timed_as"], other["metrics"]["launches"]) == ("tied", "flat", 0)
+        assert other["samples"] == first["samples"]
 
 
 @pytest.mark.slow

@@ -72,4 +72,4 @@ KERNEL(parents_40, __launch_bounds__(768, 2), false, false, run_kernel<false, fa
 KERNEL(parents_32, __launch_bounds__(1024, 2), false, false, run_kernel<false, false, true, true>(app, mode))
 #endif
 #endif
-NEVER_KERNEL
+NEVER_KERNELS

@@ -80,5 +80,4 @@ struct Flat : Launcher {
 #endif
 
 // For the same modes: under the threshold `never`, the parents' kernel is compiled with no launch in it.
-#define NEVER_KERNEL                                                                                                   \
-    KERNEL(parents_never, __launch_bounds__(CHILD_THREADS), false, false, run_parents<Worker<Flat, false>>(app, mode))
+#define NEVER_KERNELS KERNELS(parents_never, (CHILD_THREADS), run_parents<Worker<Flat, COUNTED>>(app, mode))

@@ -84,4 +84,4 @@ INLINE void run_pieces(const App &app, const ModeArgument &mode, const Piece *pi
     worker.add_counts();
 }
 
-NEVER_KERNEL
+NEVER_KERNELS

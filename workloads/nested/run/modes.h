@@ -57,7 +57,7 @@ typedef struct {
 } Choice;
 
 // The forms of a kernel; see kernels.cuh.
-typedef enum { FORM_TIMED, FORM_COUNTED, FORM_ALWAYS, FORM_NEVER, FORM_40, FORM_32, FORMS } Form;
+typedef enum { FORM_TIMED, FORM_COUNTED, FORM_ALWAYS, FORM_NEVER, FORM_NEVER_COUNTED, FORM_40, FORM_32, FORMS } Form;
 extern const char *const form_suffixes[FORMS];
 
 typedef struct {
@@ -90,7 +90,12 @@ Form runner_form(const Runner *runner);
 
 // Whether it launches nothing, and runs the kernel of `flat`.
 static inline bool runner_is_flat(const Runner *runner) {
-    return runner_form(runner) == FORM_NEVER || !mode_has_threshold(runner->mode);
+    return (runner->choice.threshold == NEVER && runner->parents[FORM_NEVER]) || !mode_has_threshold(runner->mode);
+}
+
+// Whether its groups are of blocks, and not of teams.
+static inline bool runner_has_whole_blocks(const Runner *runner) {
+    return runner->mode->family == FAMILY_DTBL && runner->scenario->application == &launch_cost_application;
 }
 
 bool runner_can_overlap(const Runner *runner);        // its kernels, by programmatic dependent launch

@@ -12,7 +12,7 @@ static Gpu *gpu_of(const Runner *runner) {
 unsigned runner_shared_bytes(const Runner *runner, unsigned threads) {
     const Mode *mode = runner->mode;
     unsigned lists = (mode->team_threads > 0) + (runner->share != NEVER || mode->shares);
-    bool teams = runner->choice.shape.room && runner_form(runner) != FORM_NEVER;
+    bool teams = runner->choice.shape.room && !runner_is_flat(runner);
     return lists * threads / WARP_THREADS * LIST_BYTES(runner->scenario->application->depth) +
            (teams ? DTBL_TEAMS_BYTES(runner->choice.shape.room, sizeof(Loop) + sizeof(unsigned)) : 0);
 }
@@ -22,14 +22,15 @@ static unsigned child_threads(const Runner *runner) {
     return runner->mode->family == FAMILY_DTBL ? runner->choice.shape.threads : CHILD_THREADS;
 }
 
-const char *const form_suffixes[FORMS] = {"", "_counted", "_always", "_never", "_40", "_32"};
+const char *const form_suffixes[FORMS] = {"", "_counted", "_always", "_never", "_never_counted", "_40", "_32"};
 
 Form runner_form(const Runner *runner) {
+    if (runner->choice.threshold == NEVER && runner->parents[FORM_NEVER])
+        return runner->counting ? FORM_NEVER_COUNTED : FORM_NEVER;
     bool always = runner->choice.threshold == 0 && runner->parents[FORM_ALWAYS];
-    bool never = runner->choice.threshold == NEVER && runner->parents[FORM_NEVER];
     unsigned cap = runner->parents[FORM_32] ? runner->choice.shape.registers : 0;
     Form usual = cap == 32 ? FORM_32 : cap == 40 ? FORM_40 : FORM_TIMED;
-    return runner->counting ? FORM_COUNTED : always ? FORM_ALWAYS : never ? FORM_NEVER : usual;
+    return runner->counting ? FORM_COUNTED : always ? FORM_ALWAYS : usual;
 }
 
 static bool find_kernels(Runner *runner, CUmodule module, const Binary *binary, const char *stem,
@@ -129,7 +130,7 @@ static bool full_grid(const Runner *runner, const CUfunction kernels[FORMS], uns
 
 bool runner_launch_parents(Runner *runner, Sequence *sequence, Arguments *arguments, Error *err) {
     GridShape shape = runner->choice.shape;
-    bool serves = runner->mode->family == FAMILY_DTBL && !runner->mode->follows_up && runner_form(runner) != FORM_NEVER;
+    bool serves = runner->mode->family == FAMILY_DTBL && !runner->mode->follows_up && !runner_is_flat(runner);
     int64_t threads = MAX(arguments->app.parents, (int64_t)arguments->mode.recorded << arguments->mode.lanes_log2);
     unsigned blocks = (unsigned)ceil_div(threads, shape.threads), most = UINT32_MAX;
     if ((serves || shape.blocks_per_sm) && !full_grid(runner, runner->parents, shape.threads, &most, err))
