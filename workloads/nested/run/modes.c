@@ -5,15 +5,18 @@ static const GridShape SMALL_BLOCKS[] = {{128}, {64}, {128, 4}, {128, 2}, {0}};
 static const GridShape LARGE_BLOCKS[] = {{1024}, {512}, {256}, {512, 1}, {256, 1}, {0}};
 static const GridShape SHARED[] = {{128, 0, 32}, {64, 0, 32}, {128, 4, 32}, {128, 2, 32}, {0}};
 // From each of these the search goes on to move the settings. Those of dtbl suit short iterations, long ones in short
-// and in longer loops, and few parents.
+// and in longer loops, few parents, many small pieces, and short loops that are alike.
 static const GridShape GROUPS[] = {{256, 0, 16, 64, .own = 16, .slot = 128, .room = 512},
                                    {512, 0, 8, 32, .own = 8, .slot = 256, .room = 512, .registers = 32},
                                    {512, 0, 32, 128, .own = 4, .slot = 256, .room = 512, .registers = 40},
                                    {512, 0, 32, 128, .own = 64, .slot = 512, .room = 2048},
+                                   {1024, 0, 4, 16, .own = 64, .slot = 256, .room = 4096, .registers = 32},
+                                   {128, 0, 8, 128, .own = 2, .slot = 64, .room = 512},
                                    {0}};
 static const GridShape NESTED_GROUPS[] = {
     {128, 0, 8, 32, .slot = 64, .room = 256}, {128, 0, 4, 16, .slot = 128, .room = 256}, {0}};
-static const GridShape PIECES[] = {{128, 0, 16, 64}, {128, 0, 4, 16}, {0}};
+static const GridShape PIECES[] = {{128, 0, 16, 64},  {128, 0, 4, 16},  {256, 0, 8, 64},
+                                   {256, 0, 32, 256}, {128, 0, 2, 256}, {0}};
 // A launch-cost child is one block. In a list it is a piece for each warp.
 static const GridShape ONE_BLOCK[] = {{CHILD_THREADS}, {CHILD_THREADS, 8}, {CHILD_THREADS, 4}, {CHILD_THREADS, 2}, {0}};
 static const GridShape LISTED_BLOCK[] = {{CHILD_THREADS, 0, 32, 32},
@@ -52,8 +55,7 @@ Source runner_source(const Runner *runner, Strings *defines) {
         [FAMILY_IDEAL] = "workloads/nested/modes/ideal.cu", [FAMILY_HOST] = "workloads/nested/modes/host.cu",
         [FAMILY_GRAPH] = "workloads/nested/modes/host.cu",
     };
-    bool whole_blocks = mode->family == FAMILY_DTBL && application == &launch_cost_application;
-    const char *file = whole_blocks ? "workloads/nested/modes/dtbl_blocks.cu" : files[mode->family];
+    const char *file = runner_has_whole_blocks(runner) ? "workloads/nested/modes/dtbl_blocks.cu" : files[mode->family];
     Source source = {.files = {"workloads/nested/apps/loops.cuh", application->file, file},
                      .device_launches = mode->family == FAMILY_CDP};
     size_t first = defines->count;
@@ -79,6 +81,6 @@ const GridShape *runner_shapes(const Runner *runner) {
     const Application *application = runner->scenario->application;
     const GridShape *shapes = runner->mode->shapes;
     if (application == &launch_cost_application && shapes->span)
-        return shapes == GROUPS ? ONE_BLOCK : LISTED_BLOCK;
+        return runner_has_whole_blocks(runner) ? ONE_BLOCK : LISTED_BLOCK;
     return shapes == GROUPS && application->depth > 1 ? NESTED_GROUPS : shapes;
 }

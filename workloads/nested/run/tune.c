@@ -20,13 +20,14 @@ enum {
     SETTING_PATIENCE = 2, // values of a setting
     PATIENCE = 3,         // thresholds in a row that gain nothing
 };
-static const double HOPELESS = 1.25;      // times the best so far; the search goes no further that way
-static const double FAR_BEHIND = 1.5;     // the same, where no shape would make up for it
-static const double CLOSE = 1.1;          // the same, for a second threshold to start from
-static const double LEVEL = 1.015;        // a shape that gains less is not taken, so that noise does not steer
-static const double BEHIND = 1.05;        // the same; one such sample is enough to drop a choice
-static const double LONG_TRIAL_US = 2000; // one sample of such a trial is steady enough
-static const double SLOW_TRIAL_US = 5e4;  // one thread's long loop sets such a time, and no shape helps
+static const double HOPELESS = 1.25;       // times the best so far; the search goes no further that way
+static const double FAR_BEHIND = 1.5;      // the same, where no shape would make up for it
+static const double CLOSE = 1.1;           // the same, for a second threshold to start from
+static const double LEVEL = 1.015;         // a shape that gains less is not taken, so that noise does not steer
+static const double BEHIND = 1.05;         // the same; one such sample is enough to drop a choice
+static const double LONG_TRIAL_US = 2000;  // one sample of such a trial is steady enough
+static const double COSTLY_TRIAL_US = 1e4; // the search of such trials has one start and one pass
+static const double SLOW_TRIAL_US = 5e4;   // one thread's long loop sets such a time, and no shape helps
 
 typedef struct {
     Choice choice;
@@ -177,7 +178,7 @@ static void search_settings(Search *search, Trial *best) {
     double before_us = INFINITY;
     if (search->runner->mode->family == FAMILY_CDP || search->runner->scenario->children || best->us > SLOW_TRIAL_US)
         return;
-    for (int pass = 0; pass < (best->us < LONG_TRIAL_US ? SETTING_PASSES : 1) && best->us < before_us; pass++) {
+    for (int pass = 0; pass < (best->us < COSTLY_TRIAL_US ? SETTING_PASSES : 1) && best->us < before_us; pass++) {
         before_us = best->us;
         for (Setting setting = 0; setting < SETTINGS; setting++) {
             double start_us = best->us;
@@ -229,7 +230,7 @@ static void search_from_other_starts(Search *search, Trial *best, Trial first) {
 static void search_launching(Search *search, Trial *best) {
     Trial first = *best;
     search_shapes(search, best, runner_shapes(search->runner));
-    if (!first.choice.shape.span || search->runner->scenario->children || best->us > LONG_TRIAL_US)
+    if (!first.choice.shape.span || search->runner->scenario->children || best->us > COSTLY_TRIAL_US)
         return;
     search_from_other_starts(search, best, first);
     if (weighs_zero(search, best->choice.shape))
