@@ -295,12 +295,20 @@ def test_every_application_is_right_plain_and_chained(gpuchar):
 
 
 SMALL = ("--size", 2, "--width", 192, "--height", 32)
+needs_sanitizer = pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is not on PATH")
+
+
+def sanitize(gpuchar, tool, *arguments):
+    command = gpuchar.command("pipeline", *arguments, "--quick", "--deadline", 60, *UNTUNED)
+    sanitizer = ["compute-sanitizer", "--tool", tool, "--target-processes=all", "--error-exitcode=9"]
+    done = subprocess.run([*sanitizer, *command], capture_output=True, text=True, check=False)
+    assert done.returncode == 0 and "SUMMARY: 0 " in done.stdout, done.stdout[-4000:] + done.stderr
 
 
 # Where teams wait at barriers of their own, as in trees.cu and relay.cu, racecheck reports even accesses that the
 # block's barrier separates.
 @pytest.mark.gpu
-@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is not on PATH")
+@needs_sanitizer
 @pytest.mark.parametrize(
     ("tool", "models", "arguments"),
     [
@@ -309,11 +317,17 @@ SMALL = ("--size", 2, "--width", 192, "--height", 32)
         ("racecheck", "kbk", [EXAMPLE, "--size", 40, "--capacity", 256]),
         ("racecheck", "hand-fused,hybrid", ["--app", "pyramid,ldpc", *SMALL]),
         ("racecheck", "plain,hybrid", ["--app", "raster", *SMALL]),
-        ("racecheck", "hybrid", ["--app", "reyes", *SMALL]),
     ],
 )
 def test_compute_sanitizer_is_clean(gpuchar, tool, models, arguments):
-    command = gpuchar.command("pipeline", *arguments, "--model", models, "--quick", "--deadline", 60, *UNTUNED)
-    sanitizer = ["compute-sanitizer", "--tool", tool, "--target-processes=all", "--error-exitcode=9"]
-    done = subprocess.run([*sanitizer, *command], capture_output=True, text=True, check=False)
-    assert done.returncode == 0 and "SUMMARY: 0 " in done.stdout, done.stdout[-4000:] + done.stderr
+    sanitize(gpuchar, tool, *arguments, "--model", models)
+
+
+# racecheck crashes on a graph with a conditional node, so the host drives this loop.
+@pytest.mark.gpu
+@needs_sanitizer
+def test_a_recursion_that_blocks_keep_has_no_race(gpuchar, tmp_path):
+    group = in_order("Split", "Dice", "Shade", model="kbk", chained=True)
+    group["stages"][0]["keep"] = 16
+    config = saved(tmp_path, Path("reyes"), hybrid={"groups": [group]})
+    sanitize(gpuchar, "racecheck", "--app", "reyes", *SMALL, "--model", "hybrid", "--config", config)
