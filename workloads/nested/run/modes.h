@@ -90,7 +90,8 @@ Form runner_form(const Runner *runner);
 
 // Whether it launches nothing, and runs the kernel of `flat`.
 static inline bool runner_is_flat(const Runner *runner) {
-    return (runner->choice.threshold == NEVER && runner->parents[FORM_NEVER]) || !mode_has_threshold(runner->mode);
+    Form form = runner_form(runner);
+    return form == FORM_NEVER || form == FORM_NEVER_COUNTED || !mode_has_threshold(runner->mode);
 }
 
 // Whether its groups are of blocks, and not of teams.

@@ -12,9 +12,9 @@ static Gpu *gpu_of(const Runner *runner) {
 unsigned runner_shared_bytes(const Runner *runner, unsigned threads) {
     const Mode *mode = runner->mode;
     unsigned lists = (mode->team_threads > 0) + (runner->share != NEVER || mode->shares);
-    bool teams = runner->choice.shape.room && !runner_is_flat(runner);
+    unsigned room = runner->choice.shape.room;
     return lists * threads / WARP_THREADS * LIST_BYTES(runner->scenario->application->depth) +
-           (teams ? DTBL_TEAMS_BYTES(runner->choice.shape.room, sizeof(Loop) + sizeof(unsigned)) : 0);
+           (room ? DTBL_TEAMS_BYTES(room, sizeof(Loop) + sizeof(unsigned)) : 0);
 }
 
 // Of the blocks that run children.
